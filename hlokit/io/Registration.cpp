@@ -1,0 +1,21 @@
+#include "hlokit/io/Registration.h"
+
+#include "hlokit/ir/Ops.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Shape/IR/Shape.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void hlokit::registerDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
+                  tensor::TensorDialect>();
+  func::registerInlinerExtension(registry);
+  registry.insert<stablehlo::StablehloDialect>();
+}
+
+void hlokit::registerPasses() { registerTransformsPasses(); }

@@ -1,0 +1,39 @@
+#include "hlokit/ir/Constants.h"
+
+#include "mlir/IR/OpDefinition.h"
+
+namespace mlir::stablehlo {
+
+std::optional<SmallVector<int64_t>> integersOf(Attribute attribute) {
+  // A splat can claim any number of elements.
+  constexpr int64_t kMostElements = 1 << 24;
+  auto elements = dyn_cast_if_present<DenseIntElementsAttr>(attribute);
+  if (!elements ||
+      checkedProduct(elements.getType().getShape()).value_or(INT64_MAX) > kMostElements)
+    return std::nullopt;
+  bool isUnsigned =
+      elements.getElementType().isUnsignedInteger() || elements.getElementType().isInteger(1);
+  SmallVector<int64_t> values;
+  for (const APInt &value : elements)
+    values.push_back((isUnsigned ? value.zextOrTrunc(64) : value.sextOrTrunc(64)).getSExtValue());
+  return values;
+}
+
+std::optional<SmallVector<int64_t>> constantIntegers(Value value) {
+  // The verifier may reach a user first, and must not fold a constant that lacks its value.
+  Operation *source = value.getDefiningOp();
+  if (!source || !source->hasTrait<OpTrait::ConstantLike>())
+    return std::nullopt;
+  return integersOf(source->getAttr("value"));
+}
+
+LogicalResult checkShapeOperand(const Rules &rules, Constraint constraint, Value shape,
+                                Type result) {
+  std::optional<SmallVector<int64_t>> sizes = constantIntegers(shape);
+  if (!sizes)
+    return success();
+  HLOKIT_TRY(rules.atLeast(constraint, "a size", *sizes, 0));
+  return rules.resultShape(constraint, result, Extents(sizes->begin(), sizes->end()));
+}
+
+} // namespace mlir::stablehlo

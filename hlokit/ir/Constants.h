@@ -1,0 +1,15 @@
+#pragma once
+
+#include "hlokit/ir/Rules.h"
+
+namespace mlir::stablehlo {
+
+/// The elements of a constant integer tensor, such as a shape, unless they are too many to be one.
+std::optional<SmallVector<int64_t>> constantIntegers(Value value);
+std::optional<SmallVector<int64_t>> integersOf(Attribute attribute);
+
+/// Where a shape operand is constant, holds the result to it.
+LogicalResult checkShapeOperand(const Rules &rules, Constraint constraint, Value shape,
+                                Type result);
+
+} // namespace mlir::stablehlo

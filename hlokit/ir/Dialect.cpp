@@ -1,0 +1,46 @@
+#include "hlokit/ir/Families.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+#include "hlokit/ir/Dialect.cpp.inc"
+
+namespace mlir::stablehlo {
+namespace {
+
+struct Inliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+};
+
+bool isDynamic(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped && !shaped.hasStaticShape();
+}
+
+} // namespace
+
+void StablehloDialect::initialize() {
+  registerAttributes();
+  registerTypes();
+  registerElementwiseOps(*this);
+  registerSourcesOps(*this);
+  addInterfaces<Inliner>();
+}
+
+Operation *StablehloDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
+                                                 Location location) {
+  auto elements = dyn_cast<ElementsAttr>(value);
+  if (!elements || elements.getType() != type)
+    return nullptr;
+  return ConstantOp::create(builder, location, elements);
+}
+
+Speculation::Speculatability speculatabilityByShape(Operation *op) {
+  if (llvm::any_of(op->getOperandTypes(), isDynamic))
+    return Speculation::NotSpeculatable;
+  return op->getNumRegions() ? Speculation::RecursivelySpeculatable : Speculation::Speculatable;
+}
+
+} // namespace mlir::stablehlo

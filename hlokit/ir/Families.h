@@ -1,0 +1,22 @@
+#pragma once
+
+// What the generated op definitions need, and the function with which each family registers.
+
+#include "hlokit/ir/Ops.h"
+#include "hlokit/ir/Syntax.h"
+
+namespace mlir::stablehlo {
+
+template <typename... OpTypes>
+void registerOps(Dialect &dialect) {
+  (RegisteredOperationName::insert<OpTypes>(dialect), ...);
+}
+
+void registerElementwiseOps(Dialect &dialect);
+void registerSourcesOps(Dialect &dialect);
+
+/// The shape function and the verifier of ops whose operands and result have one type.
+LogicalResult inferSameType(const Rules &rules, ValueRange operands, SmallVectorImpl<Type> &types);
+LogicalResult verifySameType(Operation *op);
+
+} // namespace mlir::stablehlo

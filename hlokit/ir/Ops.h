@@ -1,0 +1,19 @@
+#pragma once
+
+#include "hlokit/ir/Attributes.h"
+#include "hlokit/ir/Rules.h"
+#include "hlokit/ir/Traits.h"
+#include "hlokit/ir/Types.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+
+#include "hlokit/ir/Dialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "hlokit/ir/Elementwise.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Sources.h.inc"

@@ -1,0 +1,61 @@
+#pragma once
+
+// Pieces of custom syntax that several op families or attributes share.
+
+#include "hlokit/ir/Attributes.h"
+#include "mlir/IR/OpImplementation.h"
+
+namespace mlir::stablehlo {
+
+/// `[1, 2]`
+FailureOr<SmallVector<int64_t>> parseIntegerList(AsmParser &parser);
+void printIntegerList(AsmPrinter &printer, ArrayRef<int64_t> values);
+
+/// One `name = value` of a dimension-numbers attribute. Zeros and empty lists are not printed.
+struct ParsedField {
+  StringRef name;
+  SmallVector<int64_t> *list = nullptr;
+  int64_t *number = nullptr;
+};
+struct PrintedField {
+  StringRef name;
+  ArrayRef<int64_t> list = {};
+  int64_t number = 0;
+};
+/// Fields in any order, up to and including the closing `>`.
+ParseResult parseFields(AsmParser &parser, ArrayRef<ParsedField> fields);
+void printFields(AsmPrinter &printer, ArrayRef<PrintedField> fields);
+
+/// `(a, b) -> c`, with as many inputs as `types` has entries before its last.
+ParseResult assignFunctionType(OpAsmParser &parser, SMLoc location, FunctionType function,
+                               ArrayRef<Type *> types);
+
+/// One type if the operands and the result share it, and otherwise a function type.
+ParseResult parseSameTypeList(OpAsmParser &parser, ArrayRef<Type *> types);
+void printSameTypeList(OpAsmPrinter &printer, Operation *op);
+
+template <typename... Types>
+ParseResult parseSameType(OpAsmParser &parser, Types &...types) {
+  return parseSameTypeList(parser, {&types...});
+}
+template <typename... Types>
+void printSameType(OpAsmPrinter &printer, Operation *op, Types...) {
+  printSameTypeList(printer, op);
+}
+
+// ConvDimensions.cpp
+ParseResult parseConvDimensions(AsmParser &parser, ConvDimensionNumbersAttr &dims);
+void printConvDimensions(AsmPrinter &printer, Operation *op, ConvDimensionNumbersAttr dims);
+
+// Elementwise.cpp
+ParseResult parseComplexType(OpAsmParser &parser, Type &lhs, Type &rhs, Type &result);
+void printComplexType(OpAsmPrinter &printer, Operation *op, Type lhs, Type rhs, Type result);
+ParseResult parseSelectType(OpAsmParser &parser, Type &pred, Type &onTrue, Type &onFalse,
+                            Type &result);
+void printSelectType(OpAsmPrinter &printer, Operation *op, Type pred, Type onTrue, Type onFalse,
+                     Type result);
+ParseResult parseFloatFormat(OpAsmParser &parser, IntegerAttr &exponent, IntegerAttr &mantissa);
+void printFloatFormat(OpAsmPrinter &printer, Operation *op, IntegerAttr exponent,
+                      IntegerAttr mantissa);
+
+} // namespace mlir::stablehlo

@@ -1,0 +1,16 @@
+# ruff: noqa: F821 (lit provides `config` and `lit_config`)
+import os
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).parent
+build = Path(lit_config.params.get("build", tests.parent / "build")).absolute()
+
+config.name = "hlokit"
+config.suffixes = [".mlir"]
+config.excludes = ["inputs"]
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test/lit")
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "test/llvm-tools"), os.environ["PATH"]])
