@@ -1,6 +1,7 @@
 #include "hlokit/io/Registration.h"
 
 #include "hlokit/ir/Ops.h"
+#include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,4 +19,7 @@ void hlokit::registerDialects(DialectRegistry &registry) {
   registry.insert<stablehlo::StablehloDialect>();
 }
 
-void hlokit::registerPasses() { registerTransformsPasses(); }
+void hlokit::registerPasses() {
+  registerTransformsPasses();
+  registerTransformPasses();
+}
