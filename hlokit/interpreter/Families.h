@@ -1,0 +1,19 @@
+#pragma once
+
+#include "hlokit/interpreter/Step.h"
+
+namespace hlokit {
+
+void registerControlFlow(Registry &registry);
+void registerMovement(Registry &registry);
+void registerReductions(Registry &registry);
+void registerChecks(Registry &registry);
+
+inline void registerFamilies(Registry &registry) {
+  registerControlFlow(registry);
+  registerMovement(registry);
+  registerReductions(registry);
+  registerChecks(registry);
+}
+
+} // namespace hlokit

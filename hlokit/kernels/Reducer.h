@@ -1,0 +1,19 @@
+#pragma once
+
+#include "hlokit/kernels/Loop.h"
+#include "hlokit/kernels/View.h"
+
+namespace hlokit {
+
+/// The commutative operations that regions usually are.
+enum class Reducer { Add, Multiply, Maximum, Minimum, And, Or, Xor };
+
+/// The loop `out = reducer(a, b)` on a compute type.
+Loop reducerLoop(Reducer reducer, ElementType type);
+
+/// Reduces the middle dimension of dense [outer, count, inner] elements of a compute type to
+/// [outer, inner], starting from the one element at `initial`.
+void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
+            int64_t inner, const void *initial, void *to);
+
+} // namespace hlokit
