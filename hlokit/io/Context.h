@@ -1,0 +1,20 @@
+#pragma once
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/MLIRContext.h"
+
+#include <memory>
+
+namespace hlokit {
+
+/// A context that knows every dialect. It starts no threads, so that it is safe across `fork` and
+/// diagnostics arrive on the calling thread. Threads may share it once their dialects are loaded.
+std::unique_ptr<mlir::MLIRContext> makeContext();
+
+/// "file:line:column: error: message", and a line for each note, with no final line end.
+std::string describe(mlir::Diagnostic &diagnostic);
+
+/// Starts an error that concerns a whole file.
+mlir::InFlightDiagnostic emitFileError(mlir::MLIRContext *context, llvm::StringRef file);
+
+} // namespace hlokit

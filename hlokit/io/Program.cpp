@@ -1,0 +1,72 @@
+#include "hlokit/io/Program.h"
+
+#include "hlokit/io/Booleans.h"
+#include "hlokit/io/Context.h"
+#include "hlokit/io/Limits.h"
+#include "hlokit/io/Registration.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace hlokit {
+
+Buffer prepareText(Buffer text, MLIRContext *context) {
+  StringRef content = text->getBuffer(), name = text->getBufferIdentifier();
+  std::string converted;
+  if (ArrayRef<char> bytes(content.data(), content.size());
+      llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = llvm::MemoryBuffer::getMemBufferCopy(converted, name);
+  else if (content.consume_front("\xEF\xBB\xBF"))
+    text = llvm::MemoryBuffer::getMemBufferCopy(content, name);
+
+  if (text->getBuffer().take_front(256).contains('\0')) {
+    emitFileError(context, text->getBufferIdentifier())
+        << "this is not a program: expected UTF-8 text, MLIR bytecode or a portable artifact";
+    return nullptr;
+  }
+  if (failed(checkText(*text, context)))
+    return nullptr;
+  return packBooleanConstants(std::move(text));
+}
+
+OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
+  buffer = prepareText(std::move(buffer), context);
+  if (!buffer)
+    return nullptr;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(buffer), {});
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context) {
+  Buffer buffer = readFile(path, context);
+  return buffer ? readProgram(std::move(buffer), context) : nullptr;
+}
+
+void printProgram(ModuleOp module, raw_ostream &os, OpPrintingFlags flags) {
+  TextStream text(os);
+  module->print(text, flags.assumeVerified());
+}
+
+LogicalResult runPipeline(ModuleOp module, StringRef pipeline) {
+  static std::once_flag registered;
+  std::call_once(registered, registerPasses);
+
+  pipeline = pipeline.trim();
+  if (pipeline.ends_with(")") && pipeline.consume_front("builtin.module("))
+    pipeline = pipeline.drop_back();
+  auto passes = PassManager::on<ModuleOp>(module.getContext(), PassManager::Nesting::Implicit);
+  std::string fault;
+  llvm::raw_string_ostream faultStream(fault);
+  // The parser needs the text to end in a null character.
+  if (failed(parsePassPipeline(pipeline.str(), passes, faultStream)))
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "invalid pass pipeline: " << StringRef(fault).rtrim();
+  return passes.run(module);
+}
+
+} // namespace hlokit

@@ -1,0 +1,8 @@
+#include "python/src/Module.h"
+
+NB_MODULE(_core, core) {
+  nanobind::exception<hlokit::python::Error> error(core, "Error");
+  error.attr("__module__") = "hlokit";
+  error.attr("__doc__") = "A fault in a program, its inputs or a file, with where it lies.";
+  hlokit::python::bindModule(core);
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <memory>
+#include <nanobind/nanobind.h>
+#include <stdexcept>
+
+namespace hlokit::python {
+
+/// Reaches Python as `hlokit.Error`.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A context with every dialect loaded. Modules and builders share it, and the last one frees it.
+using Context = std::shared_ptr<mlir::MLIRContext>;
+Context makeContext();
+
+/// Runs `action` and throws an Error with the diagnostics of this thread if it fails; warnings
+/// become Python warnings. Call it with the GIL held. MLIR is built without exceptions, so nothing
+/// may be thrown through its frames.
+void check(mlir::MLIRContext &context, llvm::function_ref<mlir::LogicalResult()> action);
+
+/// Like `check`, with the GIL released while `action` runs.
+void checkWithoutGil(mlir::MLIRContext &context, llvm::function_ref<mlir::LogicalResult()> action);
+
+/// A verified program that never changes: `hlokit._core.Module`, which `hlokit.Module(core)` wraps.
+struct Module {
+  Context context;
+  mlir::OwningOpRef<mlir::ModuleOp> op;
+};
+
+void bindModule(nanobind::module_ &core);
+
+} // namespace hlokit::python
