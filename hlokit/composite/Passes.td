@@ -1,0 +1,46 @@
+include "mlir/Pass/PassBase.td"
+
+class CompositePass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::stablehlo::StablehloDialect"];
+}
+
+def BuildCompositesPass : CompositePass<"hlokit-build-composites"> {
+  let summary = "Turns boundary markers into composites";
+  let description = [{
+    Each set of `xla_mark_tensor` or `mark_tensor` custom calls that share a name and an id becomes
+    a composite, whose decomposition holds the ops between them. Boundaries may nest.
+  }];
+  let options = [Option<"strict", "strict", "bool", "false", "Make warnings errors">];
+}
+
+def StablehloWrapInCompositePass : CompositePass<"stablehlo-wrap-in-composite"> {
+  let summary = "Turns each of the named ops into a composite";
+  let description = [{
+    The composite has the op's name, operands and attributes. An op with regions is wrapped whole.
+  }];
+  let options = [
+    ListOption<"opNamesOption", "op-names", "std::string", "The ops to wrap, such as stablehlo.add">,
+    Option<"versionOption", "version", "int32_t", "0", "The version of the composites">,
+    Option<"namespaceOption", "namespace", "std::string", "",
+           "What the composites' names start with, in place of the op's dialect">,
+    Option<"skipReducers", "skip-reducers", "bool", "false",
+           "Spare the scalar bodies of reduce, sort and the like">
+  ];
+}
+
+def StablehloLegalizeCompositeToCallPass : Pass<"stablehlo-legalize-composite-to-call"> {
+  let summary = "Replaces composites by calls of their decompositions";
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+  let options = [ListOption<"exceptListOption", "except", "std::string", "The composites to keep">];
+}
+
+def InlineCompositesPass : CompositePass<"hlokit-inline-composites"> {
+  let summary = "Replaces composites by the ops of their decompositions";
+  let description = [{
+    Private decompositions that nothing refers to afterwards are erased. Calls stay calls.
+  }];
+  let options = [
+    ListOption<"only", "only", "std::string", "The composites to inline; all if there are none">,
+    ListOption<"except", "except", "std::string", "The composites to keep">
+  ];
+}
