@@ -1,9 +1,101 @@
+#include "hlokit/io/Booleans.h"
+#include "hlokit/io/Bytecode.h"
+#include "hlokit/io/Program.h"
 #include "hlokit/io/Registration.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "tools/Tool.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
-int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  hlokit::registerDialects(registry);
-  hlokit::registerPasses();
-  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "hlokit-opt\n", registry));
+using namespace mlir;
+
+namespace hlokit::tools {
+namespace {
+
+constexpr StringRef kHelp = R"(Runs passes on a StableHLO program, in the order given.
+
+Usage: hlokit-opt [FILE] [--PASS[='option=value ...']]... [-o OUT]
+
+FILE is text, MLIR bytecode or a portable artifact; the default is standard input.
+
+Composites:
+  --hlokit-build-composites               From boundary markers (strict)
+  --hlokit-raise-composites               From known operations such as gelu and attention
+                                          (only, except, profile, patterns, explain)
+  --stablehlo-wrap-in-composite           From single ops
+                                          (op-names, version, namespace, skip-reducers)
+  --hlokit-inline-composites              Replace by their ops (only, except)
+  --stablehlo-legalize-composite-to-call  Replace by calls (except)
+
+Shapes:
+  --stablehlo-refine-arguments            Give @main more specific argument types (types)
+  --stablehlo-refine-shapes               Carry static shapes through the program
+  --stablehlo-canonicalize-dynamism       Replace dynamic ops by static ones
+  --stablehlo-check-shape-assertions      Check and remove JAX's shape assertions
+  --hlokit-annotate-inferred-types        Show what each op's shape function gives
+
+Other passes:
+  --chlo-legalize-to-stablehlo            Lower CHLO ops
+  --canonicalize, --cse, --inline, --symbol-dce, --strip-debuginfo
+
+Options:
+  -o OUT                                  Write here, and only if all goes well
+  --pass-pipeline='builtin.module(...)'   Give all passes as one string
+  --emit-bytecode                         Write MLIR bytecode, which is not portable
+  --mlir-print-debuginfo                  Print locations
+  --mlir-print-op-generic                 Print the generic form
+  --mlir-elide-elementsattrs-if-larger=N  Leave out large constants
+  --allow-unregistered-dialect            Accept ops of other dialects
+  --split-input-file, --verify-diagnostics
+  --help-list                             List every pass and option
+
+Example:
+  hlokit-opt model.mlir --stablehlo-wrap-in-composite='op-names=stablehlo.dot_general'
+)";
+
+/// MLIR's driver does its own parsing, so it gets binary input as bytecode that is known to be
+/// sound.
+Buffer prepare(Buffer input, MLIRContext &context) {
+  if (formOf(input->getBuffer()) == Form::Text)
+    return prepareText(std::move(input), &context);
+  std::string name = input->getBufferIdentifier().str();
+  OwningOpRef<ModuleOp> module = readProgram(std::move(input), &context);
+  SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream os(bytes);
+  if (!module || failed(writeBytecodeToFile(*module, os)))
+    return nullptr;
+  return alignForBytecode(std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes), name));
 }
+
+} // namespace
+
+LogicalResult opt(CommandLine line, MLIRContext &context) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerPasses();
+  MlirOptMainConfig::registerCLOptions(registry);
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+  cl::opt<std::string> inputPath(cl::Positional, cl::desc("FILE"), cl::init("-"));
+  cl::opt<std::string> outputPath("o", cl::desc("The output file"), cl::init("-"));
+  parseOptions(line, kHelp);
+
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
+  Buffer input;
+  if (!config.shouldShowDialects() && !config.shouldListPasses()) {
+    if (!(input = readFile(inputPath, &context)) || !(input = prepare(std::move(input), context)))
+      return failure();
+  }
+  return writeFile(outputPath, &context, [&](raw_ostream &os) {
+    TextStream text(os);
+    return MlirOptMain(config.shouldEmitBytecode() ? os : text, std::move(input), registry, config);
+  });
+}
+
+} // namespace hlokit::tools

@@ -17,4 +17,7 @@ constexpr uint64_t kMostExpansion = 1 << 20;
 /// unregistered ones.
 mlir::LogicalResult checkText(llvm::MemoryBufferRef text, mlir::MLIRContext *context);
 
+/// Checks what was read from bytecode, before it is verified.
+mlir::LogicalResult checkNesting(mlir::Operation *root, uint64_t fileSize);
+
 } // namespace hlokit

@@ -1,9 +1,11 @@
 #include "hlokit/io/Program.h"
 
 #include "hlokit/io/Booleans.h"
+#include "hlokit/io/Bytecode.h"
 #include "hlokit/io/Context.h"
 #include "hlokit/io/Limits.h"
 #include "hlokit/io/Registration.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -13,6 +15,12 @@
 using namespace mlir;
 
 namespace hlokit {
+
+Form formOf(StringRef content) {
+  if (!isBytecode(llvm::MemoryBufferRef(content, "")))
+    return Form::Text;
+  return Form::Bytecode;
+}
 
 Buffer prepareText(Buffer text, MLIRContext *context) {
   StringRef content = text->getBuffer(), name = text->getBufferIdentifier();
@@ -34,6 +42,8 @@ Buffer prepareText(Buffer text, MLIRContext *context) {
 }
 
 OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
+  if (formOf(buffer->getBuffer()) == Form::Bytecode)
+    return readBytecode(std::move(buffer), context);
   buffer = prepareText(std::move(buffer), context);
   if (!buffer)
     return nullptr;

@@ -8,6 +8,9 @@
 
 namespace hlokit {
 
+enum class Form { Text, Bytecode, Artifact };
+Form formOf(llvm::StringRef content);
+
 /// Makes text as users save it, and as later versions of MLIR print it, fit for MLIR's parser, and
 /// checks it against the limits.
 Buffer prepareText(Buffer text, mlir::MLIRContext *context);

@@ -1,0 +1,100 @@
+#include "hlokit/io/Context.h"
+#include "hlokit/io/Files.h"
+#include "hlokit/portable/Version.h"
+#include "tools/Tool.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+
+#include <sys/resource.h>
+
+using namespace mlir;
+using namespace hlokit::tools;
+
+namespace {
+
+constexpr StringRef kHelp = R"(Inspects, runs, compares and draws StableHLO programs.
+
+Usage: hlokit COMMAND [options]
+
+  info FILE             Verify; print the signature, op counts and tree of composites
+  run FILE              Run on arrays from .npy or .npz files, or on random ones
+  diff A B              Run both on the same inputs, and report the largest errors
+  view FILE -o OUT.svg  Draw the graph, with composites as nested boxes
+  opt, translate        The same as hlokit-opt and hlokit-translate
+
+A program is text, MLIR bytecode or a portable artifact; "-" is standard input.
+Each command has its own --help. --version prints the version.
+
+Example:
+  hlokit-opt model.mlir --hlokit-raise-composites -o raised.mlir
+  hlokit info raised.mlir
+  hlokit diff model.mlir raised.mlir
+)";
+
+using Tool = LogicalResult (*)(CommandLine, MLIRContext &);
+
+Tool findTool(StringRef name) {
+  return llvm::StringSwitch<Tool>(name).Case("opt", opt).Default(nullptr);
+}
+
+[[noreturn]] void giveUp(const char *reason) {
+  llvm::errs() << "error: " << reason << "\n";
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+void prepareProcess() {
+  std::set_new_handler([] { giveUp("out of memory"); });
+  llvm::install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { giveUp("out of memory"); });
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) { giveUp(reason); });
+  hlokit::removeUnfinishedFilesOnSignal();
+
+  // MLIR's bytecode reader recurses through regions before their depth can be checked. Linux
+  // leaves room for a stack of 128 MiB, and uses memory only for the part that is reached.
+  rlimit stack;
+  if (getrlimit(RLIMIT_STACK, &stack) == 0) {
+    stack.rlim_cur = std::clamp<rlim_t>(120 << 20, stack.rlim_cur, stack.rlim_max);
+    setrlimit(RLIMIT_STACK, &stack);
+  }
+
+  cl::SetVersionPrinter([](raw_ostream &os) { os << "hlokit " HLOKIT_VERSION "\n"; });
+}
+
+} // namespace
+
+void hlokit::tools::parseOptions(CommandLine line, StringRef help) {
+  for (StringRef argument : line) {
+    if (argument == "--help" || argument == "-help" || argument == "-h") {
+      llvm::outs() << help;
+      std::exit(0);
+    }
+  }
+  cl::ParseCommandLineOptions(line.size(), line.data());
+}
+
+int main(int argc, char **argv) {
+  prepareProcess();
+  std::vector<const char *> line(argv, argv + argc);
+  StringRef name = llvm::sys::path::filename(line[0]);
+  Tool tool = name.consume_front("hlokit-") ? findTool(name) : nullptr;
+  std::string title;
+  if (!tool && argc > 1 && (tool = findTool(line[1]))) {
+    title = std::string("hlokit ") + line[1];
+    line.erase(line.begin());
+    line[0] = title.c_str();
+  }
+  if (!tool) {
+    if (argc > 1 && line[1][0] != '-')
+      llvm::errs() << "error: '" << line[1] << "' is not a command\n\n";
+    else
+      parseOptions(line, kHelp);
+    llvm::errs() << kHelp;
+    return 1;
+  }
+
+  std::unique_ptr<MLIRContext> context = hlokit::makeContext();
+  context->getDiagEngine().registerHandler(
+      [](Diagnostic &diagnostic) { llvm::errs() << hlokit::describe(diagnostic) << "\n"; });
+  return failed(tool(line, *context));
+}
