@@ -1,5 +1,5 @@
 // The headers that dominate compile time. Source files still include what they use.
-#include "hlokit/ir/Ops.h"
+#include "hlokit/chlo/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/DialectImplementation.h"

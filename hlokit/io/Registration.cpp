@@ -1,6 +1,6 @@
 #include "hlokit/io/Registration.h"
 
-#include "hlokit/ir/Ops.h"
+#include "hlokit/chlo/Ops.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -16,7 +16,7 @@ void hlokit::registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
                   tensor::TensorDialect>();
   func::registerInlinerExtension(registry);
-  registry.insert<stablehlo::StablehloDialect>();
+  registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
 }
 
 void hlokit::registerPasses() {

@@ -24,6 +24,12 @@ bool isDynamic(Type type) {
 void StablehloDialect::initialize() {
   registerAttributes();
   registerTypes();
+  registerBatchNormOps(*this);
+  registerContractionOps(*this);
+  registerConvolutionOps(*this);
+  registerLinalgOps(*this);
+  registerShapesOps(*this);
+  registerSlicingOps(*this);
   registerElementwiseOps(*this);
   registerSourcesOps(*this);
   addInterfaces<Inliner>();

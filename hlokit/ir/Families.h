@@ -12,6 +12,12 @@ void registerOps(Dialect &dialect) {
   (RegisteredOperationName::insert<OpTypes>(dialect), ...);
 }
 
+void registerBatchNormOps(Dialect &dialect);
+void registerContractionOps(Dialect &dialect);
+void registerConvolutionOps(Dialect &dialect);
+void registerLinalgOps(Dialect &dialect);
+void registerShapesOps(Dialect &dialect);
+void registerSlicingOps(Dialect &dialect);
 void registerElementwiseOps(Dialect &dialect);
 void registerSourcesOps(Dialect &dialect);
 

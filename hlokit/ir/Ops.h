@@ -14,6 +14,18 @@
 #include "hlokit/ir/Dialect.h.inc"
 
 #define GET_OP_CLASSES
+#include "hlokit/ir/BatchNorm.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Contraction.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Convolution.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Linalg.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Shapes.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Slicing.h.inc"
+#define GET_OP_CLASSES
 #include "hlokit/ir/Elementwise.h.inc"
 #define GET_OP_CLASSES
 #include "hlokit/ir/Sources.h.inc"

@@ -43,6 +43,32 @@ void printSameType(OpAsmPrinter &printer, Operation *op, Types...) {
   printSameTypeList(printer, op);
 }
 
+// Slicing.cpp
+ParseResult parseRanges(OpAsmParser &parser, DenseI64ArrayAttr &starts, DenseI64ArrayAttr &limits,
+                        DenseI64ArrayAttr &strides);
+void printRanges(OpAsmPrinter &printer, Operation *op, ArrayRef<int64_t> starts,
+                 ArrayRef<int64_t> limits, ArrayRef<int64_t> strides);
+ParseResult parseOperandsThenComma(OpAsmParser &parser,
+                                   SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands);
+void printOperandsThenComma(OpAsmPrinter &printer, Operation *op, OperandRange operands);
+
+// Contraction.cpp
+ParseResult parseDotDimensions(OpAsmParser &parser, DotDimensionNumbersAttr &dims);
+void printDotDimensions(OpAsmPrinter &printer, Operation *op, DotDimensionNumbersAttr dims);
+ParseResult parsePrecisions(OpAsmParser &parser, ArrayAttr &precisions);
+ParseResult parsePrecisions(OpAsmParser &parser, ArrayAttr &precisions,
+                            DotAlgorithmAttr &algorithm);
+void printPrecisions(OpAsmPrinter &printer, Operation *op, ArrayAttr precisions,
+                     DotAlgorithmAttr algorithm = {});
+
+// Convolution.cpp
+ParseResult parseConvWindow(OpAsmParser &parser, DenseI64ArrayAttr &strides,
+                            DenseIntElementsAttr &padding, DenseI64ArrayAttr &lhsDilation,
+                            DenseI64ArrayAttr &rhsDilation, DenseBoolArrayAttr &reversal);
+void printConvWindow(OpAsmPrinter &printer, Operation *op, DenseI64ArrayAttr strides,
+                     DenseIntElementsAttr padding, DenseI64ArrayAttr lhsDilation,
+                     DenseI64ArrayAttr rhsDilation, DenseBoolArrayAttr reversal);
+
 // ConvDimensions.cpp
 ParseResult parseConvDimensions(AsmParser &parser, ConvDimensionNumbersAttr &dims);
 void printConvDimensions(AsmPrinter &printer, Operation *op, ConvDimensionNumbersAttr dims);
