@@ -1,7 +1,7 @@
 #include "hlokit/io/Bytecode.h"
 
 #include "hlokit/io/Booleans.h"
-#include "hlokit/io/Limits.h"
+#include "hlokit/ir/Limits.h"
 #include "hlokit/ir/Extents.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/Verifier.h"

@@ -1,4 +1,4 @@
-#include "hlokit/io/Limits.h"
+#include "hlokit/ir/Limits.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 

@@ -9,6 +9,12 @@
 namespace hlokit {
 
 constexpr int kMostNesting = 1000;
+constexpr llvm::StringLiteral kNestingRefusal =
+    "brackets, regions, types or attributes nest deeper than the limit of ";
+
+constexpr llvm::StringLiteral kShardyRefusal =
+    "this program uses the Shardy (sdy) dialect, which hlokit does not know; export it again after "
+    "jax.config.update(\"jax_use_shardy_partitioner\", False)";
 
 /// How much larger than its whole file one type or attribute may be when it is spelled out.
 constexpr uint64_t kMostExpansion = 1 << 20;

@@ -1,4 +1,4 @@
-#include "hlokit/io/Limits.h"
+#include "hlokit/ir/Limits.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -181,8 +181,7 @@ private:
     if (defining)
       defining->depth = std::max(defining->depth, depth);
     if (depth > kMostNesting)
-      refuse() << "brackets, regions, types or attributes nest deeper than the limit of "
-               << kMostNesting;
+      refuse() << kNestingRefusal << kMostNesting;
   }
 
   void grow(uint64_t size) {
@@ -195,8 +194,7 @@ private:
   void refuseShardy() {
     if (context->allowsUnregisteredDialects())
       return;
-    refuse() << "this program uses the Shardy (sdy) dialect, which hlokit does not know; export it "
-                "again after jax.config.update(\"jax_use_shardy_partitioner\", False)";
+    refuse() << kShardyRefusal;
   }
 
   InFlightDiagnostic refuse() {
