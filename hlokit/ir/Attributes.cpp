@@ -200,4 +200,20 @@ LogicalResult ResultAccuracyAttr::verify(function_ref<InFlightDiagnostic()> emit
                      << (hasTolerance ? " takes no" : " needs a nonzero") << " atol, rtol or ulps";
 }
 
+LogicalResult ReplicaGroupMeshAxesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                               Attribute mesh, ArrayAttr axes) {
+  if (isa<FlatSymbolRefAttr>(mesh))
+    return success();
+  auto given = dyn_cast<MeshAttr>(mesh);
+  if (!given)
+    return emitError() << "mesh must be a mesh or the name of one, but is " << mesh;
+  llvm::SmallDenseSet<StringRef> names;
+  for (MeshAxisAttr axis : given.getAxes())
+    names.insert(axis.getName());
+  for (Attribute axis : axes)
+    if (!isa<AxisRefAttr>(axis) || !names.contains(cast<AxisRefAttr>(axis).getName()))
+      return emitError() << axis << " is no axis of the mesh";
+  return success();
+}
+
 } // namespace mlir::stablehlo

@@ -139,6 +139,7 @@ def ReplicaGroupMeshAxesAttr : StableHloAttr<"ReplicaGroupMeshAxes", "replica_gr
     "replica groups given as axes of a mesh"> {
   let parameters = (ins "::mlir::Attribute":$mesh, "::mlir::ArrayAttr":$axes);
   let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
 }
 
 def TypeExtensionsAttr : StableHloAttr<"TypeExtensions", "type_extensions",

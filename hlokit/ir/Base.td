@@ -34,7 +34,7 @@ class ShapeFunctionOver<string tensorsOnly> : TraitList<[
         ::mlir::ValueRange operands, ::mlir::DictionaryAttr attributes,
         ::mlir::OpaqueProperties properties, ::mlir::RegionRange regions,
         ::llvm::SmallVectorImpl<::mlir::Type> &types) {
-      ::mlir::stablehlo::Rules rules(location, getOperationName());
+      ::mlir::stablehlo::Rules rules(context, location, getOperationName());
       Adaptor adaptor(operands, attributes, properties, regions);
       if (::mlir::failed(adaptor.verify(location.value_or(::mlir::UnknownLoc::get(context)))))
         return ::mlir::failure();
@@ -51,6 +51,11 @@ def SpeculatableIfStatic
     : TraitList<[ConditionallySpeculatable, StableHloTrait<"SpeculatableIfStatic">]>;
 def PureIfStatic : TraitList<[NoMemoryEffect] # SpeculatableIfStatic.traits>;
 def RecursivelyPureIfStatic : TraitList<[RecursiveMemoryEffects] # SpeculatableIfStatic.traits>;
+
+// The op waits for, or is seen by, something outside this process.
+def Communicates : MemoryEffects<[MemRead, MemWrite]>;
+
+def EndsInReturn : SingleBlockImplicitTerminator<"::mlir::stablehlo::ReturnOp">;
 
 // Custom syntax that ends in the attributes and `: (operand types) -> result types`.
 class Functional<string head> {

@@ -12,6 +12,12 @@ struct Inliner : DialectInlinerInterface {
 
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+
+  // The format lets a function end in `stablehlo.return`.
+  void handleTerminator(Operation *terminator, ValueRange callResults) const final {
+    for (auto [result, value] : llvm::zip(callResults, terminator->getOperands()))
+      result.replaceAllUsesWith(value);
+  }
 };
 
 bool isDynamic(Type type) {
@@ -32,6 +38,12 @@ void StablehloDialect::initialize() {
   registerSlicingOps(*this);
   registerElementwiseOps(*this);
   registerSourcesOps(*this);
+  registerCallsOps(*this);
+  registerCollectivesOps(*this);
+  registerControlFlowOps(*this);
+  registerIndexingOps(*this);
+  registerReductionsOps(*this);
+  registerTransfersOps(*this);
   addInterfaces<Inliner>();
 }
 

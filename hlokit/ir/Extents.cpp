@@ -2,6 +2,7 @@
 
 #include "hlokit/ir/Attributes.h"
 #include "mlir/IR/TypeRange.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 namespace mlir::stablehlo {
 
@@ -23,6 +24,17 @@ RankedTensorType tensorOf(ArrayRef<Extent> extents, Type element) {
   if (!llvm::all_of(bounds, ShapedType::isDynamic))
     encoding = TypeExtensionsAttr::get(element.getContext(), bounds);
   return RankedTensorType::get(sizes, element, encoding);
+}
+
+Extents withoutDimensions(ArrayRef<Extent> extents, ArrayRef<int64_t> dims) {
+  llvm::SmallBitVector dropped(extents.size());
+  for (int64_t dim : dims)
+    dropped.set(dim);
+  Extents kept;
+  for (auto [dim, extent] : llvm::enumerate(extents))
+    if (!dropped[dim])
+      kept.push_back(extent);
+  return kept;
 }
 
 bool areCompatible(Extent a, Extent b) {

@@ -34,6 +34,9 @@ Extents extentsOf(RankedTensorType type);
 inline Extents extentsOf(Value value) { return extentsOf(tensorType(value)); }
 RankedTensorType tensorOf(ArrayRef<Extent> extents, Type element);
 
+/// What is left without `dims`, which must be in range.
+Extents withoutDimensions(ArrayRef<Extent> extents, ArrayRef<int64_t> dims);
+
 /// Whether one size could satisfy both.
 bool areCompatible(Extent a, Extent b);
 bool areCompatible(ArrayRef<Extent> a, ArrayRef<Extent> b);

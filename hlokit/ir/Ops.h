@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hlokit/ir/Attributes.h"
+#include "hlokit/ir/DecompositionRef.h"
 #include "hlokit/ir/Rules.h"
 #include "hlokit/ir/Traits.h"
 #include "hlokit/ir/Types.h"
@@ -29,3 +30,16 @@
 #include "hlokit/ir/Elementwise.h.inc"
 #define GET_OP_CLASSES
 #include "hlokit/ir/Sources.h.inc"
+// The ops with regions refer to the return op, which is among these.
+#define GET_OP_CLASSES
+#include "hlokit/ir/ControlFlow.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Calls.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Collectives.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Indexing.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Reductions.h.inc"
+#define GET_OP_CLASSES
+#include "hlokit/ir/Transfers.h.inc"

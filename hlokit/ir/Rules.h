@@ -37,8 +37,12 @@ public:
 class Rules {
 public:
   /// Without a location, checks fail silently.
-  Rules(std::optional<Location> location, StringRef opName) : location(location), opName(opName) {}
-  explicit Rules(Operation *op) : Rules(op->getLoc(), op->getName().getStringRef()) {}
+  Rules(MLIRContext *context, std::optional<Location> location, StringRef opName)
+      : context(context), location(location), opName(opName) {}
+  explicit Rules(Operation *op)
+      : Rules(op->getContext(), op->getLoc(), op->getName().getStringRef()) {}
+
+  MLIRContext *getContext() const { return context; }
 
   /// Reports `'op' op <parts> (<constraint>)` and fails.
   template <typename... Parts>
@@ -65,6 +69,7 @@ public:
 private:
   LogicalResult report(Constraint constraint, ArrayRef<MessagePart> parts) const;
 
+  MLIRContext *context;
   std::optional<Location> location;
   StringRef opName;
 };

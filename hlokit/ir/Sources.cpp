@@ -39,7 +39,7 @@ LogicalResult ConstantOp::refineReturnTypes(MLIRContext *context, std::optional<
       inferReturnTypes(context, location, operands, attributes, properties, regions, inferred));
   if (types.size() == 1 && (types[0] == inferred[0] || isStorageOf(inferred[0], types[0])))
     return success();
-  return Rules(location, getOperationName())
+  return Rules(context, location, getOperationName())
       .broken("C1", "the result must be ", inferred[0], ", but is ", types);
 }
 

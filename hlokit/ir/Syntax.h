@@ -84,4 +84,23 @@ ParseResult parseFloatFormat(OpAsmParser &parser, IntegerAttr &exponent, Integer
 void printFloatFormat(OpAsmPrinter &printer, Operation *op, IntegerAttr exponent,
                       IntegerAttr mantissa);
 
+// ControlFlow.cpp
+ParseResult parsePairwiseTypes(OpAsmParser &parser, SmallVectorImpl<Type> &operands,
+                               SmallVectorImpl<Type> &results);
+void printPairwiseTypes(OpAsmPrinter &printer, Operation *op, TypeRange operands,
+                        TypeRange results);
+ParseResult parseTupleMembers(OpAsmParser &parser, SmallVectorImpl<Type> &members, Type &result);
+void printTupleMembers(OpAsmPrinter &printer, Operation *op, TypeRange members, Type result);
+
+// CustomCall.cpp
+ParseResult parseCallTarget(AsmParser &parser, StringAttr &target);
+void printCallTarget(AsmPrinter &printer, Operation *op, StringAttr target);
+
+// Transfers.cpp
+ParseResult parseVariadicSameType(OpAsmParser &parser,
+                                  ArrayRef<OpAsmParser::UnresolvedOperand> operands,
+                                  SmallVectorImpl<Type> &types, Type &result);
+void printVariadicSameType(OpAsmPrinter &printer, Operation *op, ValueRange operands,
+                           TypeRange types, Type result);
+
 } // namespace mlir::stablehlo

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #define GET_TYPEDEF_CLASSES
@@ -49,6 +50,26 @@ bool hasScaleForEachSlice(RankedTensorType type) {
   int64_t axis = perAxis.getQuantizedDimension();
   return axis >= 0 && axis < type.getRank() &&
          (type.isDynamicDim(axis) || type.getDimSize(axis) == perAxis.getScales().size());
+}
+
+bool isTupleMember(Type type) {
+  return isTensorOf(type, Elements::Any) || isa<TokenType>(type) || isBuffer(type);
+}
+
+/// Tests what `type` holds, through nested tuples. Aliases can make a tuple exponentially larger
+/// than its text, so each member is visited once.
+bool allLeaves(Type type, function_ref<bool(Type)> test) {
+  if (!isa<TupleType>(type))
+    return test(type);
+  llvm::SmallSetVector<Type, 8> found;
+  found.insert(type);
+  for (size_t index = 0; index < found.size(); ++index) {
+    if (auto tuple = dyn_cast<TupleType>(found[index]))
+      found.insert_range(tuple.getTypes());
+    else if (!test(found[index]))
+      return false;
+  }
+  return true;
 }
 
 } // namespace
@@ -106,11 +127,13 @@ bool isBuffer(Type type) {
   return buffer && (elementKind(buffer.getElementType()) & Elements::Any);
 }
 
-bool isTuple(Type type) {
-  auto tuple = dyn_cast<TupleType>(type);
-  return tuple && llvm::all_of(tuple.getTypes(), [](Type member) {
-           return isTensorOf(member, Elements::Any) || isa<TokenType>(member) || isBuffer(member) ||
-                  isTuple(member);
+bool isTuple(Type type) { return isa<TupleType>(type) && allLeaves(type, isTupleMember); }
+
+bool isCustomCallValue(Type type) {
+  return isa<FutureType>(type) || allLeaves(type, [](Type leaf) {
+           auto unranked = dyn_cast<UnrankedTensorType>(leaf);
+           return unranked ? elementKind(unranked.getElementType()) & Elements::Any
+                           : isTupleMember(leaf);
          });
 }
 

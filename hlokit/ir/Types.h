@@ -29,6 +29,8 @@ int64_t elementBits(Type type);
 bool isTensorOf(Type type, unsigned kinds, int64_t rank = -1);
 bool isBuffer(Type type);
 bool isTuple(Type type);
+/// Only a custom call may handle unranked tensors, also within tuples.
+bool isCustomCallValue(Type type);
 
 /// Equal element types, apart from the scales and zero points of quantized ones.
 bool haveSameBaselineElement(Type a, Type b);
