@@ -16,6 +16,14 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 add_compile_options(-Wall -Wno-sign-compare -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
 
+if(HLOKIT_SANITIZE)
+  # MLIR's classes come from uninstrumented libraries, which the vptr check cannot see into.
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr,function
+      -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld HLOKIT_HAVE_LLD)
 if(HLOKIT_HAVE_LLD)

@@ -1,6 +1,11 @@
 # Defines hlokit::mlir: the headers and static libraries of the packaged MLIR 22.
 # MLIR's own targets would pull in the whole of libLLVM.so, so the archives are named directly.
-find_package(MLIR REQUIRED CONFIG HINTS $ENV{MLIR_DIR} $ENV{CONDA_PREFIX} /usr/lib/llvm-22)
+find_package(MLIR QUIET CONFIG
+  HINTS $ENV{MLIR_DIR} $ENV{CONDA_PREFIX} ${HLOKIT_BUILT_WITH_MLIR} /usr/lib/llvm-22)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "hlokit needs MLIR 22. On Debian, run scripts/install_packages.sh of its "
+          "source tree. Elsewhere, install mlir=22 and llvmdev=22 from conda-forge, or set MLIR_DIR.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "hlokit needs MLIR 22, but ${MLIR_DIR} holds version ${LLVM_VERSION}")
 endif()

@@ -13,4 +13,5 @@ config.excludes = ["inputs"]
 config.test_format = lit.formats.ShTest()
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test/lit")
+config.environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "test/llvm-tools"), os.environ["PATH"]])

@@ -11,3 +11,9 @@ void registerDialects(mlir::DialectRegistry &registry);
 void registerPasses();
 
 } // namespace hlokit
+
+// Where existing StableHLO code looks for them.
+namespace mlir::stablehlo {
+inline void registerAllDialects(DialectRegistry &registry) { hlokit::registerDialects(registry); }
+using hlokit::registerPasses;
+} // namespace mlir::stablehlo

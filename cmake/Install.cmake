@@ -1,0 +1,50 @@
+# `cmake --install` gives the tools and the package for find_package(hlokit). The component `wheel`
+# is what a Python wheel holds instead.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+add_library(hlokit_all INTERFACE)
+target_link_libraries(hlokit_all INTERFACE hlokit_io)
+target_include_directories(hlokit_all INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/compat> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(hlokit_all PROPERTIES EXPORT_NAME hlokit)
+add_library(hlokit::hlokit ALIAS hlokit_all)
+
+install(TARGETS hlokit_all hlokit_headers EXPORT hlokit)
+file(GLOB folders RELATIVE ${PROJECT_SOURCE_DIR}/hlokit ${PROJECT_SOURCE_DIR}/hlokit/*)
+foreach(folder ${folders})
+  if(TARGET hlokit_${folder})
+    install(TARGETS hlokit_${folder} EXPORT hlokit)
+  endif()
+endforeach()
+install(DIRECTORY hlokit ${HLOKIT_GENERATED_DIR}/hlokit compat/stablehlo TYPE INCLUDE
+  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/hlokit)
+configure_file(cmake/hlokitConfig.cmake.in hlokitConfig.cmake @ONLY)
+write_basic_package_version_file(hlokitConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT hlokit NAMESPACE hlokit:: FILE Targets.cmake DESTINATION ${package})
+install(FILES cmake/Mlir.cmake ${PROJECT_BINARY_DIR}/hlokitConfig.cmake
+  ${PROJECT_BINARY_DIR}/hlokitConfigVersion.cmake DESTINATION ${package})
+
+install(TARGETS hlokit_tool)
+install(FILES ${PROJECT_BINARY_DIR}/bin/hlokit-opt ${PROJECT_BINARY_DIR}/bin/hlokit-translate
+  TYPE BIN)
+
+if(SKBUILD)
+  set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+  install(TARGETS _core LIBRARY DESTINATION hlokit ${wheel})
+  # A wheel cannot hold links, and a launcher in Python would take longer than most runs.
+  foreach(name hlokit hlokit-opt hlokit-translate)
+    install(PROGRAMS $<TARGET_FILE:hlokit_tool> DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name}
+      ${wheel})
+  endforeach()
+
+  set(notices ${SKBUILD_METADATA_DIR}/licenses)
+  file(GLOB nanobind_notice ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
+  install(FILES ${nanobind_notice} DESTINATION ${notices} RENAME nanobind ${wheel})
+  install(FILES ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h
+    DESTINATION ${notices} RENAME robin_map ${wheel})
+  set(HLOKIT_LLVM_NOTICE /usr/share/doc/llvm-22-dev/copyright CACHE FILEPATH "LLVM's licence text")
+  install(FILES ${HLOKIT_LLVM_NOTICE} DESTINATION ${notices} RENAME llvm OPTIONAL ${wheel})
+endif()

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "hlokit/io/Serialization.h"

@@ -1,0 +1,39 @@
+"""Writes the reference pages for ops and passes, from their TableGen definitions, into a folder."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LLVM_TOOLS = (ROOT / "build/test/llvm-tools").resolve()
+
+
+def generate(action: str, source: Path) -> str:
+    command = [LLVM_TOOLS / "mlir-tblgen", action, f"-I{LLVM_TOOLS.parent / 'include'}", f"-I{ROOT}", source]
+    text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    # Traits and interfaces are C++ details, and would fill half of each page.
+    text = re.sub(r"^(<!--|Traits:|Interfaces:|Effects:).*\n", "", text, flags=re.M)
+    return re.sub(r"\n\s*\n", "\n\n", text).strip()
+
+
+def sources_with(folders: str, pattern: str) -> list[Path]:
+    return [path for path in sorted(ROOT.glob(f"hlokit/{folders}/*.td")) if re.search(pattern, path.read_text(), re.M)]
+
+
+def page(title: str, action: str, sources: Iterable[Path]) -> str:
+    parts = [f"# {title}", "<!-- Written by `make reference`. Change the .td files instead. -->"]
+    for source in sources:
+        name = source.parent.name.title() if source.stem == "Passes" else source.stem
+        parts += [f"## {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', name).capitalize()}", generate(action, source)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    ops = r"^def \w+Op\b"
+    (folder / "stablehlo.md").write_text(page("StableHLO ops", "-gen-op-doc", sources_with("ir", ops)))
+    (folder / "chlo.md").write_text(page("CHLO ops", "-gen-op-doc", sources_with("chlo", ops)))
+    (folder / "passes.md").write_text(page("Passes", "-gen-pass-doc", sources_with("*", r"PassBase\.td")))

@@ -1,0 +1,68 @@
+"""Runs each fuzzer of the sanitizer build, seeded with our own test inputs."""
+
+import argparse
+import hashlib
+import io
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build-sanitize/test"
+LARGEST_INPUT = 4096
+
+
+def programs():
+    for path in [*ROOT.glob("test/**/*.mlir"), *ROOT.glob("examples/*.mlir")]:
+        for part in path.read_bytes().split(b"// -----"):
+            yield re.sub(rb"(?m)^\s*//.*\n", b"", part)
+
+
+def artifacts():
+    for program in programs():
+        for tool, *flags in (
+            ("hlokit-translate", "--serialize", "--target=current"),
+            ("hlokit-translate", "--serialize", "--target=0.9.0"),
+            ("hlokit-opt", "--emit-bytecode"),
+        ):
+            yield subprocess.run([ROOT / "build/bin" / tool, *flags], input=program, capture_output=True).stdout
+
+
+def markers():
+    for program in programs():
+        for quoted in re.findall(rb'backend_config = "((?:[^"\\]|\\.)*)"', program):
+            yield re.sub(rb'\\22|\\"', b'"', quoted)
+
+
+def arrays():
+    for dtype in ("<f4", ">f8", "?", "<i2", "u1", "<c8"):
+        for array in (np.ones((), dtype), np.ones((2, 3), dtype, order="F"), np.ones((0, 2), dtype)):
+            for save in (np.save, np.savez, np.savez_compressed):
+                file = io.BytesIO()
+                save(file, array)
+                yield file.getvalue()
+
+
+SEEDS = {"Text": programs, "Artifact": artifacts, "Marker": markers, "Array": arrays}
+
+
+def fuzz(name, seconds):
+    corpus = BUILD / "corpus" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    for seed in SEEDS[name]():
+        if 0 < len(seed) <= LARGEST_INPUT:
+            (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+    limits = [f"-max_total_time={seconds}", f"-max_len={LARGEST_INPUT}", "-timeout=10", "-rss_limit_mb=4096"]
+    return subprocess.run([BUILD / f"{name}Fuzzer", corpus, f"-artifact_prefix={BUILD}/{name}-", *limits]).returncode
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fuzzers", nargs="*", help=", ".join(SEEDS))
+    parser.add_argument("--seconds", type=int, default=600)
+    arguments = parser.parse_args()
+    failed = [name for name in arguments.fuzzers or SEEDS if fuzz(name, arguments.seconds)]
+    sys.exit(f"Faults were found by: {', '.join(failed)}. Their inputs are in {BUILD}." if failed else None)
