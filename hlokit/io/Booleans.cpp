@@ -1,5 +1,6 @@
 #include "hlokit/io/Booleans.h"
 
+#include "hlokit/portable/Elements.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -35,13 +36,6 @@ void forEachBooleanConstant(StringRef text, function_ref<void(StringRef, uint64_
 }
 
 } // namespace
-
-std::string packBooleans(StringRef bytes) {
-  std::string bits(llvm::divideCeil(bytes.size(), 8), 0);
-  for (size_t i = 0; i < bytes.size(); ++i)
-    bits[i / 8] |= (bytes[i] != 0) << (i % 8);
-  return bits;
-}
 
 Buffer packBooleanConstants(Buffer text) {
   std::unique_ptr<llvm::WritableMemoryBuffer> copy;

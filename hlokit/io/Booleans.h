@@ -7,9 +7,6 @@
 
 namespace hlokit {
 
-/// Packs bytes that each hold a boolean, lowest bit first.
-std::string packBooleans(llvm::StringRef bytes);
-
 /// Rewrites the boolean constants of later versions for MLIR 22. Lines and columns stay the same.
 Buffer packBooleanConstants(Buffer text);
 

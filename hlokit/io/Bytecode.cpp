@@ -1,8 +1,9 @@
 #include "hlokit/io/Bytecode.h"
 
 #include "hlokit/io/Booleans.h"
-#include "hlokit/ir/Limits.h"
 #include "hlokit/ir/Extents.h"
+#include "hlokit/ir/Limits.h"
+#include "hlokit/portable/Elements.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"

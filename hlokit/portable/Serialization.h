@@ -6,11 +6,13 @@
 
 namespace hlokit {
 
-/// Whether `bytes` are MLIR bytecode that a StableHLO serializer produced. They may still be damaged.
+/// Whether `bytes` are MLIR bytecode that a StableHLO serializer produced. They may still be
+/// damaged.
 bool isArtifact(llvm::StringRef bytes);
 
-/// Reads and verifies an artifact of any version. On failure it emits an error, located at
-/// `fileName` unless it concerns an op, and returns null. The module does not refer to `bytes`.
+/// Reads and verifies an artifact of any version, or plain MLIR bytecode, and trusts nothing in it.
+/// On failure it emits an error, located at `fileName` unless it concerns an op, and returns null.
+/// The module does not refer to `bytes`.
 mlir::OwningOpRef<mlir::ModuleOp> readArtifact(llvm::StringRef bytes, mlir::MLIRContext *context,
                                                llvm::StringRef fileName = "<artifact>");
 
@@ -29,7 +31,7 @@ mlir::FailureOr<Version> parseTarget(llvm::StringRef text, mlir::Location locati
 
 /// The oldest version that can hold a verified module without CHLO ops. If none can, it emits the
 /// error that writing would give.
-mlir::FailureOr<Version> oldestVersion(mlir::ModuleOp module, ArtifactOptions options = {});
+mlir::FailureOr<Version> oldestVersion(mlir::ModuleOp module);
 
 } // namespace hlokit
 

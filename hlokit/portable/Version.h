@@ -26,6 +26,11 @@ public:
   int64_t getMinor() const { return minorNumber; }
   int64_t getPatch() const { return patchNumber; }
 
+  /// Patch releases do not change the format, so they do not count.
+  bool isNewerThanCurrent() const {
+    return Version(majorNumber, minorNumber) > getCurrentVersion();
+  }
+
   /// The version of MLIR's container that this release uses; fails if we cannot write the release.
   FailureOr<int64_t> getBytecodeVersion() const;
 
