@@ -41,7 +41,9 @@ lint: all
 bench: all
 	python bench/run.py $(TOPICS)
 
+# The wheel borrows build/, so that nothing is compiled twice, and its settings are dropped afterwards.
 wheel: build
+	trap "cmake -U 'SKBUILD*' build >/dev/null" EXIT; \
 	$(PIP) wheel --no-deps --no-build-isolation -C build-dir=build --wheel-dir dist .
 
 reference: build

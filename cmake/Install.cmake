@@ -35,8 +35,9 @@ if(SKBUILD)
   set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
   install(TARGETS _core LIBRARY DESTINATION hlokit ${wheel})
   # A wheel cannot hold links, and a launcher in Python would take longer than most runs.
-  foreach(name hlokit hlokit-opt hlokit-translate)
-    install(PROGRAMS $<TARGET_FILE:hlokit_tool> DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name}
+  install(TARGETS hlokit_tool DESTINATION ${SKBUILD_SCRIPTS_DIR} ${wheel})
+  foreach(name hlokit-opt hlokit-translate)
+    install(PROGRAMS ${SKBUILD_SCRIPTS_DIR}/hlokit DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name}
       ${wheel})
   endforeach()
 
