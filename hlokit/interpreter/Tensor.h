@@ -17,6 +17,9 @@ public:
 };
 [[noreturn]] void fail(const llvm::Twine &message);
 
+/// Such as `[2, 3]`, for messages.
+std::string formatShape(llvm::ArrayRef<int64_t> shape);
+
 /// How an element, or the elements of a tensor, are stored: a quantized type as its storage type,
 /// and `index` as I64.
 std::optional<ElementType> elementTypeOf(mlir::Type type);
@@ -57,6 +60,9 @@ public:
   /// Dense and not shared: the same memory if this was its only user, or else a copy.
   Tensor writable() &&;
   bool isWritable() const;
+
+  /// A copy if this view would keep much more memory alive than it needs, or else this tensor.
+  Tensor compacted() const;
 
   /// The elements in row-major order, as for a shape or an index. Large unsigned ones saturate.
   Dims integers() const;

@@ -1,6 +1,7 @@
 #include "hlokit/io/Registration.h"
 
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/interpreter/TestOps.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -17,6 +18,7 @@ void hlokit::registerDialects(DialectRegistry &registry) {
                   tensor::TensorDialect>();
   func::registerInlinerExtension(registry);
   registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
+  registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
 }
 
 void hlokit::registerPasses() {

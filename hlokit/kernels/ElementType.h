@@ -63,6 +63,27 @@ decltype(auto) withComputeType(ElementType type, Action &&action) {
   }
 }
 
+struct Bits128 {
+  uint64_t low, high;
+};
+
+/// Calls `action` with a zero of a C++ type that is good for moving elements of `type`.
+template <typename Action>
+decltype(auto) withBitsOf(ElementType type, Action &&action) {
+  switch (byteWidth(type)) {
+  case 1:
+    return action(uint8_t());
+  case 2:
+    return action(uint16_t());
+  case 4:
+    return action(uint32_t());
+  case 8:
+    return action(uint64_t());
+  default:
+    return action(Bits128());
+  }
+}
+
 template <typename T>
 concept ComplexNumber = std::same_as<T, std::complex<typename T::value_type>>;
 

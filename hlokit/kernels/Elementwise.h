@@ -1,0 +1,38 @@
+#pragma once
+
+#include "hlokit/kernels/ElementType.h"
+#include "hlokit/kernels/Loop.h"
+#include "hlokit/kernels/Reducer.h"
+
+// Each function gives a loop on a compute type, or null if the operation has none for it. Loops on
+// integers take the width of the stored type as their parameter.
+
+namespace hlokit {
+
+/// With `Reducer`, these are the elementwise operations of StableHLO.
+enum class Arithmetic { Subtract, Divide, Remainder, Negate, Abs, Sign, Real, Imag, Complex };
+enum class Bitwise { Not, ShiftLeft, ShiftRightArithmetic, ShiftRightLogical, Clz, Popcount };
+enum class Rounding { Floor, Ceil, NearestEven, NearestAway, IsFinite };
+// clang-format off
+enum class Transcendental {
+  Sqrt, Rsqrt, Cbrt, Exp, Expm1, Log, Log1p, Logistic, Tanh, Sine, Cosine, Tan, Atan2, Power,
+};
+// clang-format on
+enum class Comparison { Equal, NotEqual, Less, LessEqual };
+
+Loop loopOf(Arithmetic operation, ElementType type);
+Loop loopOf(Bitwise operation, ElementType type);
+Loop loopOf(Rounding operation, ElementType type);
+Loop loopOf(Transcendental operation, ElementType type);
+Loop loopOf(Comparison operation, ElementType type);
+
+/// `c ? a : b` for booleans `c`, on any stored type.
+Loop selectLoop(ElementType type);
+
+/// From floats to signed integers of the same width that are in IEEE 754's total order.
+Loop totalOrderLoop(ElementType type);
+
+/// Its parameter is `exponentBits << 32 | mantissaBits`.
+Loop reducePrecisionLoop(ElementType type);
+
+} // namespace hlokit

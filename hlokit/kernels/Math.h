@@ -1,0 +1,114 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+// Single-precision functions without branches or calls, so that loops over them vectorise. Each is
+// within 2 units in the last place, and treats NaN, infinities, zeros and subnormals as libm does.
+
+namespace hlokit::math {
+
+/// The coefficients go from the constant term up.
+template <typename T, typename... Higher>
+[[gnu::always_inline]] inline T polynomial(T x, double constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0)
+    return T(constant);
+  else
+    return polynomial(x, higher...) * x + T(constant);
+}
+
+namespace detail {
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+// The high part is short enough that its product with any exponent is exact.
+constexpr float ln2High = 0.693359375f, ln2Low = -2.12194440e-4f;
+
+[[gnu::always_inline]] inline float powerOfTwo(int32_t exponent) {
+  return std::bit_cast<float>(uint32_t(exponent + 127) << 23);
+}
+
+/// e^x as 2^exponent * (1 + fraction).
+struct Exponential {
+  [[gnu::always_inline]] explicit Exponential(float x) {
+    constexpr float rounder = 0x1.8p23f;
+    float shifted = x * 1.44269504f + rounder, n = shifted - rounder;
+    exponent = std::bit_cast<int32_t>(shifted) << 16 >> 16;
+    float r = x - n * ln2High - n * ln2Low;
+    fraction = r + r * r * polynomial(r, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040);
+  }
+  int32_t exponent;
+  float fraction;
+};
+
+} // namespace detail
+
+[[gnu::always_inline]] inline float exp(float x) {
+  // Masked logits are common, and underflow is slow on some processors.
+  bool vanishes = x < -104;
+  detail::Exponential e(vanishes ? 0 : x > 89 ? 89 : x);
+  int32_t half = e.exponent >> 1;
+  float result =
+      (1 + e.fraction) * detail::powerOfTwo(half) * detail::powerOfTwo(e.exponent - half);
+  return vanishes ? 0 : result;
+}
+
+[[gnu::always_inline]] inline float expm1(float x) {
+  detail::Exponential e(x < -20 ? -20 : x > 89 ? 89 : x);
+  int32_t first = e.exponent < 64 ? e.exponent : 64;
+  float scale = detail::powerOfTwo(first);
+  float result = (scale * e.fraction + (scale - 1)) * detail::powerOfTwo(e.exponent - first);
+  return x == 0 ? x : result;
+}
+
+[[gnu::always_inline]] inline float log(float x) {
+  bool isSubnormal = x < std::numeric_limits<float>::min();
+  uint32_t bits = std::bit_cast<uint32_t>(isSubnormal ? x * 0x1p23f : x);
+  // Splits x into 2^n * (1 + f), with 1 + f between the square roots of 1/2 and 2.
+  int32_t exponent = int32_t(bits - 0x3F3504F3) >> 23;
+  float f = std::bit_cast<float>(bits - (uint32_t(exponent) << 23)) - 1;
+  float n = float(isSubnormal ? exponent - 23 : exponent);
+  float s = f / (2 + f), z = s * s, halfSquare = 0.5f * f * f;
+  float tail = s * (halfSquare + z * polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9));
+  float result = tail + n * detail::ln2Low - halfSquare + f + n * detail::ln2High;
+  result = x < detail::infinity ? result : x;
+  result = x == 0 ? -detail::infinity : result;
+  return x < 0 ? std::numeric_limits<float>::quiet_NaN() : result;
+}
+
+[[gnu::always_inline]] inline float log1p(float x) {
+  float sum = 1 + x;
+  float correction = sum > 0 && sum < 0x1p24f ? (x - (sum - 1)) / sum : 0;
+  return sum == 1 ? x : log(sum) + correction;
+}
+
+[[gnu::always_inline]] inline float logistic(float x) {
+  float e = exp(-std::abs(x));
+  return (x < 0 ? e : 1) / (1 + e);
+}
+
+[[gnu::always_inline]] inline float tanh(float x) {
+  float size = std::abs(x), z = x * x;
+  float nearZero = size + size * z *
+                              polynomial(z, -3.33332819422e-1, 1.33314422036e-1, -5.37397155531e-2,
+                                         2.06390887954e-2, -5.70498872745e-3);
+  detail::Exponential e(size > 10 ? 20 : 2 * size);
+  float scale = detail::powerOfTwo(e.exponent);
+  float farFromZero = 1 - 2 / (scale * e.fraction + (scale + 1));
+  return std::copysign(size < 0.625f ? nearZero : farFromZero, x);
+}
+
+/// As IEEE 754 has them: NaN wins, and -0 is less than +0.
+template <std::floating_point T, bool isMaximum>
+[[gnu::always_inline]] inline T extremum(T a, T b) {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  // The two orders differ only for zeros and NaN, whose bits then combine to the answer.
+  auto first = std::bit_cast<Bits>((isMaximum ? a > b : a < b) ? a : b);
+  auto second = std::bit_cast<Bits>((isMaximum ? b > a : b < a) ? b : a);
+  T ordered = std::bit_cast<T>(isMaximum ? first & second : first | second);
+  return std::isunordered(a, b) ? a + b : ordered;
+}
+
+} // namespace hlokit::math

@@ -1,0 +1,179 @@
+#include "hlokit/kernels/Reducer.h"
+
+#include "hlokit/kernels/Math.h"
+#include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Scalars.h"
+
+#include <cstring>
+#include <vector>
+
+namespace hlokit {
+namespace {
+
+template <Reducer reducer, typename T>
+struct Combine {
+  [[gnu::always_inline]] T operator()(T a, T b) const {
+    using enum Reducer;
+    if constexpr (reducer == Add)
+      return a + b;
+    else if constexpr (reducer == Multiply && ComplexNumber<T>)
+      return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+    else if constexpr (reducer == Multiply)
+      return a * b;
+    else if constexpr (reducer == And)
+      return a & b;
+    else if constexpr (reducer == Or)
+      return a | b;
+    else if constexpr (reducer == Xor)
+      return a ^ b;
+    else if constexpr (std::floating_point<T>)
+      return math::extremum<T, reducer == Maximum>(a, b);
+    else
+      return isLess(a, b) == (reducer == Maximum) ? b : a;
+  }
+};
+
+/// Reduces each of `rows` rows of `length` elements, of which there is at least one, to one.
+using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length,
+                         const void *initial);
+
+template <typename T, typename Function>
+void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
+                const void *initial) {
+  constexpr int lanes = 32;
+  Function combine;
+  for (int64_t row = 0; row < rows; ++row) {
+    const T *x = static_cast<const T *>(in) + row * length;
+    T result = initial ? combine(*static_cast<const T *>(initial), x[0]) : x[0];
+    int64_t i = 1;
+    // The compiler reorders integer arithmetic by itself.
+    if (std::floating_point<T> && length >= lanes) {
+      T partial[lanes];
+      std::memcpy(partial, x, sizeof partial);
+      partial[0] = result;
+      for (i = lanes; i + lanes <= length; i += lanes)
+        for (int lane = 0; lane < lanes; ++lane)
+          partial[lane] = combine(partial[lane], x[i + lane]);
+      for (int lane = 0; lane < 8; ++lane)
+        partial[lane] = combine(combine(partial[lane], partial[lane + 8]),
+                                combine(partial[lane + 16], partial[lane + 24]));
+      for (int lane = 0; lane < 4; ++lane)
+        partial[lane] = combine(partial[lane], partial[lane + 4]);
+      result = combine(combine(partial[0], partial[2]), combine(partial[1], partial[3]));
+    }
+    for (; i < length; ++i)
+      result = combine(result, x[i]);
+    static_cast<T *>(out)[row] = result;
+  }
+}
+
+struct Loops {
+  Loop pairs = nullptr;
+  RowLoop rows = nullptr;
+};
+
+template <Reducer reducer, typename T>
+Loops loopsOn() {
+  using Function = Combine<reducer, T>;
+  if constexpr (std::same_as<T, float>)
+    return {loopOn<T>(Function()), vectorized<reduceRows<T, Function>>()};
+  else
+    return {loopOn<T>(Function()), reduceRows<T, Function>};
+}
+
+Loops loopsOf(Reducer reducer, ElementType type) {
+  using enum Reducer;
+  if (type == ElementType::Bool)
+    reducer = reducer == Add || reducer == Maximum        ? Or
+              : reducer == Multiply || reducer == Minimum ? And
+                                                          : reducer;
+  if (reducer != Maximum && reducer != Minimum)
+    type = wrapping(type);
+  return withComputeType(type, [&]<typename T>(T) -> Loops {
+    if constexpr (!Boolean<T>)
+      if (reducer == Maximum || reducer == Minimum)
+        return reducer == Maximum ? loopsOn<Maximum, T>() : loopsOn<Minimum, T>();
+    if constexpr (!Boolean<T> && !std::signed_integral<T>)
+      if (reducer == Add || reducer == Multiply)
+        return reducer == Add ? loopsOn<Add, T>() : loopsOn<Multiply, T>();
+    if constexpr (std::unsigned_integral<T>)
+      return reducer == And  ? loopsOn<And, T>()
+             : reducer == Or ? loopsOn<Or, T>()
+                             : loopsOn<Xor, T>();
+    return {};
+  });
+}
+
+constexpr int64_t elementsPerTask = 1 << 15;
+
+/// Long rows go in blocks, which keeps rounding errors small and lets threads share a row. The
+/// order of the operations depends on the length alone, never on the number of threads.
+void reduceLast(RowLoop loop, int width, const std::byte *from, int64_t rows, int64_t length,
+                const void *initial, std::byte *to) {
+  constexpr int64_t block = 8192;
+  if (length <= block)
+    return parallelFor(rows, elementsPerTask / length, [&](int64_t begin, int64_t end) {
+      loop(to + begin * width, from + begin * length * width, end - begin, length, initial);
+    });
+  int64_t blocks = (length + block - 1) / block;
+  std::vector<std::byte> partial(rows * blocks * width);
+  parallelFor(rows * blocks, elementsPerTask / block, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      int64_t first = i % blocks * block;
+      loop(&partial[i * width], from + (i / blocks * length + first) * width, 1,
+           std::min(block, length - first), nullptr);
+    }
+  });
+  reduceLast(loop, width, partial.data(), rows, blocks, initial, to);
+}
+
+constexpr int64_t stripBytes = 2048;
+
+/// Reduces `count` rows of a strip of `columns` elements, after `initial` unless that is null.
+void reduceStrip(Loop loop, const std::byte *from, int64_t count, int64_t rowBytes, int64_t columns,
+                 const std::byte *initial, std::byte *to) {
+  alignas(64) std::byte partial[2][stripBytes];
+  if (count > 256) {
+    int64_t half = count / 2;
+    reduceStrip(loop, from, half, rowBytes, columns, initial, partial[0]);
+    reduceStrip(loop, from + half * rowBytes, count - half, rowBytes, columns, nullptr, partial[1]);
+    return loop(to, partial[0], partial[1], nullptr, columns, 0);
+  }
+  const std::byte *sum = initial ? initial : from;
+  for (int64_t row = initial ? 0 : 1; row < count; ++row) {
+    std::byte *next = row + 1 == count ? to : partial[row % 2];
+    loop(next, sum, from + row * rowBytes, nullptr, columns, 0);
+    sum = next;
+  }
+}
+
+} // namespace
+
+Loop reducerLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).pairs; }
+
+void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
+            int64_t inner, const void *initial, void *to) {
+  Loops loops = loopsOf(reducer, type);
+  int width = byteWidth(type);
+  const auto *source = static_cast<const std::byte *>(from);
+  auto *target = static_cast<std::byte *>(to);
+  if (count && inner == 1)
+    return reduceLast(loops.rows, width, source, outer, count, initial, target);
+
+  View initials{type, static_cast<std::byte *>(const_cast<void *>(initial)), {outer * inner}, {0}};
+  if (count == 0 || outer * inner == 0)
+    return readElements(initials, 0, outer * inner, to);
+  int64_t columns = std::min(inner, stripBytes / width), strips = (inner + columns - 1) / columns;
+  alignas(64) std::byte initialRow[stripBytes];
+  readElements(initials, 0, columns, initialRow);
+  parallelFor(outer * strips, elementsPerTask / (count * columns), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      int64_t slab = i / strips, first = i % strips * columns;
+      reduceStrip(loops.pairs, source + (slab * count * inner + first) * width, count,
+                  inner * width, std::min(columns, inner - first), initialRow,
+                  target + (slab * inner + first) * width);
+    }
+  });
+}
+
+} // namespace hlokit
