@@ -51,7 +51,7 @@ bool isIdentity(Operation *op) {
   // On one device, a whole tensor is its only shard, and there is only one kind of memory.
   if (auto call = dyn_cast<CustomCallOp>(op))
     return llvm::is_contained({"Sharding", "LayoutConstraint", "annotate_device_placement",
-                               "xla.sdy.FuncResultSharding", "Pin", "Unpin"},
+                               "SPMDFullToShardShape", "SPMDShardToFullShape", "xla.sdy.FuncResultSharding", "xla_mark_tensor", "Pin", "Unpin"},
                               call.getCallTargetName());
   return isa<TupleOp, OptimizationBarrierOp>(op) ||
          llvm::is_contained({"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",

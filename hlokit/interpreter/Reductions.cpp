@@ -1,5 +1,6 @@
 #include "hlokit/interpreter/Families.h"
 #include "hlokit/interpreter/PlanBuilder.h"
+#include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
 
 using namespace mlir;
@@ -80,6 +81,8 @@ Tensors reduceRows(const Call &call, const Body &body, Tensors matrices, Tensors
 }
 
 Step planReduce(ReduceOp op, Planner &planner) {
+  if (llvm::any_of(op.getInitValues(), [](Value v) { return tensorType(v).getRank(); }))
+    fail("has initial values that are not scalars, which the specification gives no meaning");
   Dims dimensions(op.getDimensions());
   llvm::sort(dimensions);
   auto types = llvm::map_to_vector(op->getResults(), [&](Value v) { return planner.typeOf(v); });
@@ -119,7 +122,7 @@ std::optional<Reducer> recognizeReducer(Region &region) {
     return std::nullopt;
   Operation &op = region.front().front(), &end = region.front().back();
   Value a = region.getArgument(0), b = region.getArgument(1);
-  if (!llvm::equal(end.getOperands(), op.getResults()) || isQuantized(a.getType()) ||
+  if (!llvm::equal(end.getOperands(), op.getResults()) || !isTensorOf(a.getType(), Elements::Plain, 0) ||
       op.getNumOperands() != 2 || !llvm::is_contained(op.getOperands(), a) ||
       !llvm::is_contained(op.getOperands(), b))
     return std::nullopt;

@@ -13,10 +13,10 @@ using enum ElementType;
 
 template <typename To, typename From>
 [[gnu::always_inline]] inline To convert(From x) {
-  if constexpr (std::same_as<To, uint8_t>) {
-    return x != From();
-  } else if constexpr (ComplexNumber<From> && !ComplexNumber<To>) {
+  if constexpr (ComplexNumber<From> && !ComplexNumber<To>) {
     return convert<To>(x.real());
+  } else if constexpr (std::same_as<To, uint8_t>) {
+    return x != From();
   } else if constexpr (std::floating_point<From> && std::integral<To>) {
     using Limits = std::numeric_limits<To>;
     bool isTooLarge = x >= From(Limits::max());
