@@ -1,0 +1,142 @@
+"""The interpreter beside jaxlib's reference interpreter and XLA, on transformers and convolutional networks."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jax
+import jax.extend
+import jax.numpy as jnp
+import numpy as np
+from harness import Row, best_time, run_tool
+from jax import lax
+from jax.interpreters import mlir
+from jaxlib import xla_client
+from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import stablehlo
+
+import hlokit
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    text: str
+    inputs: list[np.ndarray]
+
+
+def make_model(name: str, function: Callable[..., jax.Array], shapes: list[tuple[int, ...]]) -> Model:
+    """The first shape is the data's, and the others are the weights'."""
+    rng = np.random.default_rng(0)
+    inputs = [rng.standard_normal(shape, np.float32) for shape in shapes]
+    for weight in inputs[1:]:
+        weight /= math.sqrt(weight.size / weight.shape[-1])
+    return Model(name, jax.jit(function).lower(*inputs).as_text(), inputs)
+
+
+def transformer(layers: int, tokens: int, width: int, heads: int) -> Model:
+    def normalize(x: jax.Array, scale: jax.Array) -> jax.Array:
+        centred = x - x.mean(-1, keepdims=True)
+        return centred * lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5) * scale
+
+    def forward(x: jax.Array, *weights: jax.Array) -> jax.Array:
+        for first in range(0, len(weights), 7):
+            scale1, qkv, out, scale2, up, bias, down = weights[first : first + 7]
+            q, k, v = (part.reshape(tokens, heads, -1) for part in jnp.split(normalize(x, scale1) @ qkv, 3, -1))
+            scores = jnp.einsum("qhd,khd->hqk", q, k) / math.sqrt(width // heads)
+            attention = jax.nn.softmax(jnp.where(jnp.tri(tokens, dtype=bool), scores, -1e30))
+            x = x + jnp.einsum("hqk,khd->qhd", attention, v).reshape(tokens, width) @ out
+            x = x + jax.nn.gelu(normalize(x, scale2) @ up + bias) @ down
+        return x
+
+    hidden = 4 * width
+    layer = [(width,), (width, 3 * width), (width, width), (width,), (width, hidden), (hidden,), (hidden, width)]
+    name = f"transformer, {layers} x width {width}, {tokens} tokens"
+    return make_model(name, forward, [(tokens, width), *layer * layers])
+
+
+def convolutions(images: int) -> Model:
+    def forward(x: jax.Array, *weights: jax.Array) -> jax.Array:
+        for kernel, bias in zip(weights[::2], weights[1::2], strict=True):
+            x = lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+            x = lax.reduce_window(jax.nn.relu(x + bias), -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+        return x
+
+    weights = [shape for a, b in ((3, 64), (64, 128), (128, 256)) for shape in ((3, 3, a, b), (b,))]
+    return make_model(f"3x3 convolutions and pooling, {images} images", forward, [(images, 64, 64, 3), *weights])
+
+
+def expect_same(ours: np.ndarray, theirs: np.ndarray) -> None:
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3 * np.abs(theirs).max())
+
+
+def against_reference(model: Model) -> Row:
+    """Our time includes parsing and planning; theirs does not include parsing."""
+    results = []
+    with mlir.make_ir_context(), ir.Location.unknown():
+        module = ir.Module.parse(model.text)
+        arguments = [ir.DenseElementsAttr.get(x) for x in model.inputs]
+        theirs = best_time(lambda: results.extend(stablehlo.eval_module(module, arguments)), repeats=1)
+        expect_same(hlokit.parse(model.text).run(*model.inputs)[0], np.array(results[0]))
+    ours = best_time(lambda: hlokit.parse(model.text).run(*model.inputs), repeats=10)
+    return Row(f"Run once: {model.name}", ours, theirs, "eval_module", goal="300 times as fast")
+
+
+def against_xla(model: Model) -> Iterator[Row]:
+    backend = jax.extend.backend.get_backend("cpu")
+    devices = xla_client.DeviceList(tuple(backend.devices()[:1]))
+    on_device = jax.block_until_ready([jax.device_put(x) for x in model.inputs])
+
+    def load_in_xla() -> Callable[[], np.ndarray]:
+        executable = backend.compile_and_load(model.text, devices, xla_client.CompileOptions())
+        return lambda: np.asarray(executable.execute(on_device)[0])
+
+    def load_in_hlokit() -> Callable[[], np.ndarray]:
+        module = hlokit.parse(model.text)
+        return lambda: module.run(*model.inputs)[0]
+
+    first = [best_time(lambda load=load: load()()) for load in (load_in_hlokit, load_in_xla)]
+    yield Row(f"Text to first result: {model.name}", first[0], first[1], "XLA", goal="1.5 times as fast")
+
+    ours, theirs = load_in_hlokit(), load_in_xla()
+    expect_same(ours(), theirs())
+    yield Row(f"Steady state: {model.name}", best_time(ours, 10), best_time(theirs, 10), "XLA", goal="half as fast")
+
+
+def largest_live_bytes(text: str) -> int:
+    """The most that the values computed by @main take at once, when its ops run in order."""
+
+    def size(value: ir.Value) -> int:
+        tensor = ir.RankedTensorType(value.type)
+        return math.prod(tensor.shape) * math.ceil(tensor.element_type.width / 8)
+
+    with mlir.make_ir_context():
+        module = ir.Module.parse(text)
+        live: set[ir.Value] = set()
+        largest = 0
+        for op in reversed(list(module.body.operations[0].regions[0].blocks[0].operations)):
+            live |= {value for value in op.operands if not isinstance(value, ir.BlockArgument)}
+            largest = max(largest, sum(map(size, live)))
+            live -= set(op.results)
+        return largest
+
+
+def peak_memory(model: Model) -> Row:
+    """Of the whole process, with its code."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "model.mlir")
+        program.write_text(model.text)
+        ours = run_tool("hlokit", "run", program, "--random").peak_megabytes
+    bound = (sum(x.nbytes for x in model.inputs) + 2 * largest_live_bytes(model.text)) / 2**20
+    return Row(f"Peak memory: {model.name}", ours, bound, "weights + twice the live values", "MB", "at most 1")
+
+
+def rows() -> Iterator[Row]:
+    for layers in (1, 10):
+        yield against_reference(transformer(layers, tokens=16, width=32, heads=4))
+    for model in (transformer(1, 128, 768, 12), transformer(10, 128, 768, 12), convolutions(4), convolutions(40)):
+        yield from against_xla(model)
+    for model in (transformer(1, 512, 768, 12), transformer(10, 512, 768, 12), convolutions(16), convolutions(160)):
+        yield peak_memory(model)
