@@ -48,10 +48,12 @@ Tensors takeOperands(Call &call) {
 void forwardOperands(Call &call) { llvm::move(call.operands, call.results.begin()); }
 
 bool isIdentity(Operation *op) {
-  // On one device, a whole tensor is its only shard, and there is only one kind of memory.
+  // Markers, and what only matters with several devices or kinds of memory.
   if (auto call = dyn_cast<CustomCallOp>(op))
     return llvm::is_contained({"Sharding", "LayoutConstraint", "annotate_device_placement",
-                               "SPMDFullToShardShape", "SPMDShardToFullShape", "xla.sdy.FuncResultSharding", "xla_mark_tensor", "Pin", "Unpin"},
+                               "SPMDFullToShardShape", "SPMDShardToFullShape",
+                               "xla.sdy.FuncResultSharding", "xla_mark_tensor", "mark_tensor",
+                               "Pin", "Unpin"},
                               call.getCallTargetName());
   return isa<TupleOp, OptimizationBarrierOp>(op) ||
          llvm::is_contained({"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",

@@ -122,9 +122,9 @@ std::optional<Reducer> recognizeReducer(Region &region) {
     return std::nullopt;
   Operation &op = region.front().front(), &end = region.front().back();
   Value a = region.getArgument(0), b = region.getArgument(1);
-  if (!llvm::equal(end.getOperands(), op.getResults()) || !isTensorOf(a.getType(), Elements::Plain, 0) ||
-      op.getNumOperands() != 2 || !llvm::is_contained(op.getOperands(), a) ||
-      !llvm::is_contained(op.getOperands(), b))
+  if (!llvm::equal(end.getOperands(), op.getResults()) ||
+      !isTensorOf(a.getType(), Elements::Plain, 0) || op.getNumOperands() != 2 ||
+      !llvm::is_contained(op.getOperands(), a) || !llvm::is_contained(op.getOperands(), b))
     return std::nullopt;
   static const std::pair<StringRef, Reducer> reducers[] = {
       {AddOp::getOperationName(), Reducer::Add},     {MulOp::getOperationName(), Reducer::Multiply},
