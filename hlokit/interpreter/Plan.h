@@ -48,6 +48,8 @@ struct Run {
     std::thread::id callingThread = std::this_thread::get_id();
     Clock::time_point nextCancellationCheck = Clock::now();
     std::atomic<bool> isCancelled = false;
+    /// How many executions of `stablehlo.rng` there have been.
+    std::atomic<uint64_t> randomStreams = 0;
     /// Guards the profile and the observer.
     std::mutex mutex = {};
   };

@@ -34,6 +34,18 @@ ElementsAttr constantValue(Operation *op) {
   return dyn_cast_if_present<ElementsAttr>(value);
 }
 
+/// Ops that accumulate promote their inputs to the types of their results, which for quantized ones
+/// takes the scales. Null for any other operand.
+Type promotedType(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  unsigned i = operand.getOperandNumber(), count = op->getNumResults();
+  if (isa<ReduceOp, ReduceWindowOp>(op))
+    return op->getResult(i % count).getType();
+  if (isa<ScatterOp, AllReduceOp, ReduceScatterOp, CollectiveReduceOp>(op) && i != count)
+    return op->getResult(i % (count + 1)).getType();
+  return isa<SelectAndScatterOp>(op) && i > 0 ? op->getResult(0).getType() : nullptr;
+}
+
 void appendLeaves(Type type, SmallVectorImpl<Type> &leaves) {
   if (auto tuple = dyn_cast<TupleType>(type))
     for (Type element : tuple)
@@ -224,13 +236,11 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
   quantized = entry.quantized;
   bool isExpressed = quantized == Quantized::Expressed;
   Values operands = isExpressed ? expressedOperands() : lookUp(op->getOperands());
-  // These promote their inputs to the types of their regions, which takes the scales.
-  if (isa<ReduceOp, ReduceWindowOp>(op) && !isExpressed) {
-    for (auto [i, from] : llvm::enumerate(op->getOperandTypes())) {
-      Type to = op->getResult(i % op->getNumResults()).getType();
-      if (isQuantized(to) && getElementTypeOrSelf(from) != getElementTypeOrSelf(to))
-        operands[i] = addQuantize(addDequantize(operands[i], from), to);
-    }
+  for (OpOperand &operand : op->getOpOperands()) {
+    Type from = operand.get().getType(), to = promotedType(operand);
+    unsigned i = operand.getOperandNumber();
+    if (to && isQuantized(to) && getElementTypeOrSelf(from) != getElementTypeOrSelf(to))
+      operands[i] = addQuantize(addDequantize(operands[i], from), to);
   }
 
   Step step = entry.plan(op, *this);

@@ -1,0 +1,149 @@
+#include "hlokit/interpreter/Contract.h"
+#include "hlokit/interpreter/Families.h"
+#include "hlokit/interpreter/Sliding.h"
+#include "hlokit/ir/Ops.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit {
+namespace {
+
+/// A convolution is a contraction of the kernel with a view of the input's windows.
+class Convolution {
+public:
+  template <typename Op>
+  Convolution(Op op, Planner &planner)
+      : numbers(op.getDimensionNumbers()), strides(orEmpty(op.getWindowStrides())),
+        inputDilations(orEmpty(op.getLhsDilation())), kernelDilations(orEmpty(op.getRhsDilation())),
+        featureGroups(op.getFeatureGroupCount()), batchGroups(op.getBatchGroupCount()),
+        type(planner.typeOf(op.getResult())) {
+    if (auto flags = op.getWindowReversal())
+      for (auto [isReversed, d] : llvm::zip(*flags, numbers.getKernelSpatialDimensions()))
+        if (isReversed)
+          reversed.push_back(d);
+  }
+
+  void run(Call &call, ArrayRef<int64_t> padding) const {
+    Tensor kernel = call.operands[1].reversed(reversed);
+    Tensor windows = windowsOf(call.operands[0], kernel, padding);
+    int64_t rank = kernel.rank(), groups = featureGroups * batchGroups;
+    int64_t batch = numbers.getInputBatchDimension(), feature = numbers.getInputFeatureDimension();
+    int64_t in = numbers.getKernelInputFeatureDimension();
+    int64_t out = numbers.getKernelOutputFeatureDimension();
+    int64_t batchSize = windows.shape[batch] / batchGroups, outputs = kernel.shape[out] / groups;
+
+    Dims loops, windowStrides, kernelStrides, resultShape;
+    auto addLoop = [&](int64_t size, int64_t inWindows, int64_t inKernel) {
+      loops.push_back(size);
+      windowStrides.push_back(inWindows);
+      kernelStrides.push_back(inKernel);
+    };
+    for (int64_t d = 0; d < rank; ++d) {
+      if (d == numbers.getOutputFeatureDimension()) {
+        int64_t groupStride = batchGroups > 1 ? batchSize * windows.strides[batch]
+                                              : kernel.shape[in] * windows.strides[feature];
+        addLoop(groups, groupStride, outputs * kernel.strides[out]);
+        addLoop(outputs, 0, kernel.strides[out]);
+        resultShape.push_back(kernel.shape[out]);
+        continue;
+      }
+      if (d == numbers.getOutputBatchDimension())
+        addLoop(batchSize, windows.strides[batch], 0);
+      for (auto [from, to] : llvm::zip_equal(numbers.getInputSpatialDimensions(),
+                                             numbers.getOutputSpatialDimensions()))
+        if (d == to)
+          addLoop(windows.shape[from], windows.strides[from], 0);
+      resultShape.push_back(loops.back());
+    }
+    for (auto [from, d] :
+         llvm::zip_equal(numbers.getInputSpatialDimensions(), numbers.getKernelSpatialDimensions()))
+      addLoop(kernel.shape[d], windows.strides[rank + from], kernel.strides[d]);
+    addLoop(kernel.shape[in], windows.strides[feature], kernel.strides[in]);
+
+    call.results[0] = sumProducts(call, windows.strided(loops, windowStrides),
+                                  kernel.strided(loops, kernelStrides), rank + 1, type)
+                          .reshaped(resultShape);
+  }
+
+private:
+  Tensor windowsOf(const Tensor &input, const Tensor &kernel, ArrayRef<int64_t> padding) const {
+    Sliding spatial =
+        makeSliding(input.rank() - 2, strides, padding, inputDilations, kernelDilations);
+    Sliding sliding(input.rank());
+    Dims window(input.rank(), 1);
+    for (auto [d, inKernel, slide] : llvm::zip_equal(
+             numbers.getInputSpatialDimensions(), numbers.getKernelSpatialDimensions(), spatial)) {
+      sliding[d] = slide;
+      window[d] = kernel.shape[inKernel];
+    }
+    return viewWindows(input, Tensor::scalar(input.type, 0), window, sliding);
+  }
+
+  ConvDimensionNumbersAttr numbers;
+  ArrayRef<int64_t> strides, inputDilations, kernelDilations;
+  Dims reversed;
+  int64_t featureGroups, batchGroups;
+  ElementType type;
+};
+
+} // namespace
+
+Dims orEmpty(DenseIntElementsAttr padding) {
+  return padding ? Dims(padding.getValues<int64_t>()) : Dims();
+}
+
+Sliding makeSliding(int64_t rank, ArrayRef<int64_t> strides, ArrayRef<int64_t> padding,
+                    ArrayRef<int64_t> inputDilations, ArrayRef<int64_t> windowDilations) {
+  if (!padding.empty() && padding.size() != 2 * rank)
+    fail("padding has " + Twine(padding.size()) + " numbers for " + Twine(rank) + " dimensions");
+  auto at = [](ArrayRef<int64_t> list, int64_t i, int64_t absent) {
+    return list.empty() ? absent : list[i];
+  };
+  Sliding sliding;
+  for (int64_t d = 0; d < rank; ++d)
+    sliding.push_back({at(strides, d, 1), at(padding, 2 * d, 0), at(padding, 2 * d + 1, 0),
+                       at(inputDilations, d, 1), at(windowDilations, d, 1)});
+  return sliding;
+}
+
+Tensor viewWindows(const Tensor &input, const Tensor &padValue, ArrayRef<int64_t> windowShape,
+                   const Sliding &sliding) {
+  Dims shape, low, high, interior;
+  bool isPadded = false;
+  for (auto [size, window, slide] : llvm::zip_equal(input.shape, windowShape, sliding)) {
+    auto padded = paddedSize(size, slide.padLow, slide.padHigh, slide.inputDilation - 1);
+    auto span = paddedSize(window, 0, 0, slide.windowDilation - 1);
+    if (!padded || !span)
+      fail("the size of the padded input or of the dilated window overflows");
+    shape.push_back(*padded <= 0 || *span > *padded ? 0 : (*padded - *span) / slide.stride + 1);
+    low.push_back(slide.padLow);
+    high.push_back(slide.padHigh);
+    interior.push_back(slide.inputDilation - 1);
+    isPadded |= low.back() || high.back() || interior.back();
+  }
+  isPadded &= !llvm::is_contained(shape, 0);
+  Tensor padded = isPadded ? input.padded(padValue, low, high, interior) : input;
+  llvm::append_range(shape, windowShape);
+  Dims strides(shape.size());
+  for (auto [d, slide] : llvm::enumerate(sliding)) {
+    // A step that is never taken may be too large to multiply.
+    strides[d] = padded.strides[d] * (shape[d] > 1 ? slide.stride : 1);
+    strides[input.rank() + d] = padded.strides[d] * (windowShape[d] > 1 ? slide.windowDilation : 1);
+  }
+  return padded.strided(shape, strides);
+}
+
+void registerConvolutions(Registry &registry) {
+  registry.add<ConvolutionOp>(Quantized::Expressed, [](ConvolutionOp op, Planner &planner) -> Step {
+    return [convolution = Convolution(op, planner),
+            padding = orEmpty(op.getPaddingAttr())](Call &call) { convolution.run(call, padding); };
+  });
+  registry.add<DynamicConvOp>(Quantized::Expressed, [](DynamicConvOp op, Planner &planner) -> Step {
+    return [convolution = Convolution(op, planner)](Call &call) {
+      convolution.run(call, call.operands[2].integers());
+    };
+  });
+}
+
+} // namespace hlokit

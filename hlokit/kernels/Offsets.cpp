@@ -1,0 +1,59 @@
+#include "hlokit/kernels/Offsets.h"
+
+#include "hlokit/kernels/Parallel.h"
+
+#include <cstring>
+
+namespace hlokit {
+
+int64_t offsetAt(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t position) {
+  int64_t offset = 0;
+  for (size_t d = shape.size(); d-- > 0 && position > 0; position /= shape[d])
+    offset += position % shape[d] * strides[d];
+  return offset;
+}
+
+void listOffsets(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t first,
+                 int64_t count, int64_t *offsets) {
+  if (count == 0)
+    return;
+  if (shape.empty()) {
+    *offsets = 0;
+    return;
+  }
+  int64_t length = shape.back(), stride = strides.back();
+  for (int64_t row = first / length, column = first % length; count > 0; ++row, column = 0) {
+    int64_t base = offsetAt(shape.drop_back(), strides.drop_back(), row);
+    for (; column < length && count > 0; ++column, --count)
+      *offsets++ = base + column * stride;
+  }
+}
+
+void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte *to) {
+  int64_t size = slice.size(), width = byteWidth(slice.type), bytes = size * width;
+  if (size == 0)
+    return;
+  parallelFor(offsets.size(), 1 + 65536 / (bytes + 16), [&](int64_t begin, int64_t end) {
+    if (!slice.isDense()) {
+      View moved = collapse(slice);
+      for (int64_t i = begin; i < end; ++i) {
+        moved.bytes = slice.bytes + offsets[i] * width;
+        readElements(moved, 0, size, to + i * bytes);
+      }
+      return;
+    }
+    auto copyEach = [&](int64_t length) __attribute__((always_inline)) {
+      for (int64_t i = begin; i < end; ++i)
+        std::memcpy(to + i * length, slice.bytes + offsets[i] * width, length);
+    };
+    // A length that the compiler knows makes the copy one move.
+    if (bytes == 4)
+      copyEach(4);
+    else if (bytes == 8)
+      copyEach(8);
+    else
+      copyEach(bytes);
+  });
+}
+
+} // namespace hlokit

@@ -1,0 +1,126 @@
+#include "hlokit/kernels/Ordering.h"
+
+#include "hlokit/kernels/Parallel.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+namespace hlokit {
+namespace {
+
+/// An unsigned number that sorts as the element should.
+template <typename T>
+uint64_t rankOf(T value, Ordering ordering) {
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  constexpr Bits sign = Bits(1) << (8 * sizeof(Bits) - 1);
+  Bits bits = 0;
+  if constexpr (std::floating_point<T>) {
+    bits = std::bit_cast<Bits>(ordering.zerosAreEqual && value == 0 ? T(0) : value);
+    bits = bits & sign ? ~bits : bits | sign;
+    if (ordering.nansAreLargest && std::isnan(value))
+      bits = ~Bits(0);
+  } else {
+    bits = std::is_signed_v<T> ? Bits(value) ^ sign : Bits(value);
+  }
+  return ordering.isDescending ? Bits(~bits) : bits;
+}
+
+struct Entry {
+  uint64_t rank;
+  int64_t position;
+
+  bool operator<(const Entry &other) const {
+    return rank != other.rank ? rank < other.rank : position < other.position;
+  }
+};
+using Entries = llvm::MutableArrayRef<Entry>;
+
+void assignRanks(const SortKey &key, Entries entries) {
+  withComputeType(key.rows.type, [&]<typename T>(T) {
+    if constexpr (!ComplexNumber<T>)
+      for (Entry &entry : entries)
+        entry.rank = rankOf(key.rows.data<T>()[entry.position], key.ordering);
+  });
+}
+
+/// Sorts by one byte of the ranks at a time, and skips bytes in which they all agree.
+void radixSort(Entries entries) {
+  uint64_t differing = 0;
+  for (const Entry &entry : entries)
+    differing |= entry.rank ^ entries[0].rank;
+  std::vector<Entry> spare(entries.size());
+  Entries from = entries, to = spare;
+  for (int shift = 0; shift < 64; shift += 8) {
+    if ((differing >> shift & 255) == 0)
+      continue;
+    int64_t starts[257] = {};
+    for (const Entry &entry : from)
+      ++starts[(entry.rank >> shift & 255) + 1];
+    for (int digit = 1; digit < 256; ++digit)
+      starts[digit] += starts[digit - 1];
+    for (const Entry &entry : from)
+      to[starts[entry.rank >> shift & 255]++] = entry;
+    std::swap(from, to);
+  }
+  if (from.data() != entries.data())
+    std::copy(from.begin(), from.end(), entries.begin());
+}
+
+/// Entries come in the order of their positions.
+void sortEntries(llvm::ArrayRef<SortKey> keys, Entries entries, int64_t count) {
+  assignRanks(keys[0], entries);
+  if (keys.size() == 1 && count < entries.size() / 16)
+    std::partial_sort(entries.begin(), entries.begin() + count, entries.end());
+  else if (entries.size() > 64)
+    radixSort(entries);
+  else
+    std::sort(entries.begin(), entries.end());
+  if (keys.size() == 1)
+    return;
+  while (!entries.empty()) {
+    size_t ties = 1;
+    while (ties < entries.size() && entries[ties].rank == entries[0].rank)
+      ++ties;
+    if (ties > 1)
+      sortEntries(keys.drop_front(), entries.take_front(ties), ties);
+    entries = entries.drop_front(ties);
+  }
+}
+
+} // namespace
+
+void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
+              llvm::function_ref<void()> checkCancelled) {
+  const View &first = keys[0].rows;
+  if (first.size() == 0 || count == 0)
+    return;
+  int64_t length = first.shape.back(), grain = 1 + 4096 / length;
+  parallelFor(first.size() / length, grain, [&](int64_t begin, int64_t end) {
+    std::vector<Entry> entries(length);
+    for (int64_t row = begin; row < end; ++row) {
+      if ((row - begin) % grain == 0)
+        checkCancelled();
+      for (int64_t i = 0; i < length; ++i)
+        entries[i].position = row * length + i;
+      sortEntries(keys, entries, count);
+      for (int64_t i = 0; i < count; ++i)
+        positions[row * count + i] = entries[i].position;
+    }
+  });
+}
+
+void mergeSort(llvm::MutableArrayRef<int64_t> positions,
+               llvm::function_ref<bool(int64_t, int64_t)> less) {
+  if (positions.size() < 2)
+    return;
+  auto front = positions.take_front(positions.size() / 2), back = positions.slice(front.size());
+  mergeSort(front, less);
+  mergeSort(back, less);
+  llvm::SmallVector<int64_t, 16> merged(positions.size());
+  std::merge(front.begin(), front.end(), back.begin(), back.end(), merged.begin(), less);
+  std::copy(merged.begin(), merged.end(), positions.begin());
+}
+
+} // namespace hlokit

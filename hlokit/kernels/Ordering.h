@@ -1,0 +1,34 @@
+#pragma once
+
+#include "hlokit/kernels/View.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace hlokit {
+
+/// How the elements of one array are ranked. Floats follow the total order of IEEE 754, apart from
+/// what is set here.
+struct Ordering {
+  bool isDescending = false;
+  bool zerosAreEqual = false;
+  /// NaNs of either sign are equal, and larger than all else.
+  bool nansAreLargest = false;
+
+  bool operator==(const Ordering &) const = default;
+};
+
+/// Dense rows of a real compute type, which are its last dimension.
+struct SortKey {
+  View rows;
+  Ordering ordering;
+};
+
+/// Writes the positions in the whole array of the first `count` elements of each row, once that is
+/// sorted by each key in turn and then by position.
+void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
+              llvm::function_ref<void()> checkCancelled);
+
+/// A stable sort that stays within bounds even if `less` is no consistent order.
+void mergeSort(llvm::MutableArrayRef<int64_t> positions,
+               llvm::function_ref<bool(int64_t, int64_t)> less);
+
+} // namespace hlokit
