@@ -5,8 +5,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
-#include <sys/resource.h>
-
 using namespace mlir;
 using namespace hlokit::tools;
 
@@ -34,7 +32,14 @@ Example:
 using Tool = LogicalResult (*)(CommandLine, MLIRContext &);
 
 Tool findTool(StringRef name) {
-  return llvm::StringSwitch<Tool>(name).Case("opt", opt).Default(nullptr);
+  return llvm::StringSwitch<Tool>(name)
+      .Case("opt", opt)
+      .Case("translate", translate)
+      .Case("info", info)
+      .Case("run", run)
+      .Case("diff", diff)
+      .Case("view", view)
+      .Default(nullptr);
 }
 
 [[noreturn]] void giveUp(const char *reason) {
@@ -50,18 +55,20 @@ void prepareProcess() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) { giveUp(reason); });
   hlokit::removeUnfinishedFilesOnSignal();
 
-  // MLIR's bytecode reader recurses through regions before their depth can be checked. Linux
-  // leaves room for a stack of 128 MiB, and uses memory only for the part that is reached.
-  rlimit stack;
-  if (getrlimit(RLIMIT_STACK, &stack) == 0) {
-    stack.rlim_cur = std::clamp<rlim_t>(120 << 20, stack.rlim_cur, stack.rlim_max);
-    setrlimit(RLIMIT_STACK, &stack);
-  }
-
-  cl::SetVersionPrinter([](raw_ostream &os) { os << "hlokit " HLOKIT_VERSION "\n"; });
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "hlokit " HLOKIT_VERSION ", for StableHLO " << hlokit::Version::getCurrentVersion()
+       << "\n";
+  });
 }
 
 } // namespace
+
+std::unique_ptr<MLIRContext> hlokit::tools::makeReportingContext() {
+  std::unique_ptr<MLIRContext> context = makeContext();
+  context->getDiagEngine().registerHandler(
+      [](Diagnostic &diagnostic) { llvm::errs() << describe(diagnostic) << "\n"; });
+  return context;
+}
 
 void hlokit::tools::parseOptions(CommandLine line, StringRef help) {
   for (StringRef argument : line) {
@@ -93,8 +100,5 @@ int main(int argc, char **argv) {
     return 1;
   }
 
-  std::unique_ptr<MLIRContext> context = hlokit::makeContext();
-  context->getDiagEngine().registerHandler(
-      [](Diagnostic &diagnostic) { llvm::errs() << hlokit::describe(diagnostic) << "\n"; });
-  return failed(tool(line, *context));
+  return failed(tool(line, *makeReportingContext()));
 }

@@ -1,5 +1,5 @@
 #include "hlokit/io/Booleans.h"
-#include "hlokit/io/Bytecode.h"
+#include "hlokit/io/Context.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Registration.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -8,7 +8,6 @@
 #include "mlir/Support/Timing.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "tools/Tool.h"
-#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 using namespace mlir;
 
@@ -56,18 +55,26 @@ Example:
   hlokit-opt model.mlir --stablehlo-wrap-in-composite='op-names=stablehlo.dot_general'
 )";
 
+/// Empty on failure. The program gets a context of its own, so that its constants are freed again.
+std::string toPlainBytecode(Buffer input, bool allowsUnregistered) {
+  std::unique_ptr<MLIRContext> context = makeReportingContext();
+  context->allowUnregisteredDialects(allowsUnregistered);
+  OwningOpRef<ModuleOp> module = readProgram(std::move(input), context.get());
+  std::string bytes;
+  llvm::raw_string_ostream os(bytes);
+  if (!module || failed(writeBytecodeToFile(*module, os)))
+    bytes.clear();
+  return bytes;
+}
+
 /// MLIR's driver does its own parsing, so it gets binary input as bytecode that is known to be
 /// sound.
 Buffer prepare(Buffer input, MLIRContext &context) {
   if (formOf(input->getBuffer()) == Form::Text)
     return prepareText(std::move(input), &context);
   std::string name = input->getBufferIdentifier().str();
-  OwningOpRef<ModuleOp> module = readProgram(std::move(input), &context);
-  SmallVector<char, 0> bytes;
-  llvm::raw_svector_ostream os(bytes);
-  if (!module || failed(writeBytecodeToFile(*module, os)))
-    return nullptr;
-  return alignForBytecode(std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes), name));
+  std::string bytes = toPlainBytecode(std::move(input), context.allowsUnregisteredDialects());
+  return bytes.empty() ? nullptr : copyBuffer(bytes, name);
 }
 
 } // namespace

@@ -10,8 +10,10 @@ namespace cl = llvm::cl;
 /// The tool's name, then its arguments.
 using CommandLine = llvm::ArrayRef<const char *>;
 
-// Each declares its own options, so only one may be called in a process. The context prints its
-// diagnostics to standard error.
+/// A context that prints its diagnostics to standard error.
+std::unique_ptr<mlir::MLIRContext> makeReportingContext();
+
+// Each declares its own options, so only one may be called in a process.
 mlir::LogicalResult opt(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult translate(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult info(CommandLine line, mlir::MLIRContext &context);

@@ -43,13 +43,8 @@ Buffer packBooleanConstants(Buffer text) {
     std::string bytes;
     if (digits.size() != llvm::SaturatingAdd(count, count) || !llvm::tryGetFromHex(digits, bytes))
       return;
-    if (!copy) {
-      copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(text->getBufferSize(),
-                                                               text->getBufferIdentifier());
-      if (!copy)
-        llvm::report_bad_alloc_error("cannot copy the text");
-      llvm::copy(text->getBuffer(), copy->getBufferStart());
-    }
+    if (!copy)
+      copy = copyBuffer(text->getBuffer(), text->getBufferIdentifier());
     std::string packed = llvm::toHex(packBooleans(bytes)) + '"';
     packed.resize(digits.size() + 1, ' ');
     llvm::copy(packed, copy->getBufferStart() + (digits.begin() - text->getBufferStart()));

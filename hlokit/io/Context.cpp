@@ -2,6 +2,7 @@
 
 #include "hlokit/io/Registration.h"
 #include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
@@ -32,17 +33,6 @@ StringRef nameOf(DiagnosticSeverity severity) {
   }
 }
 
-void printLocation(raw_ostream &os, Location location) {
-  if (auto place = location->findInstanceOf<FileLineColRange>()) {
-    os << place.getFilename().getValue();
-    if (place.getStartLine())
-      os << ':' << place.getStartLine() << ':' << place.getStartColumn();
-    os << ": ";
-  } else if (auto name = location->findInstanceOf<NameLoc>()) {
-    os << name.getName().getValue() << ": ";
-  }
-}
-
 } // namespace
 
 std::unique_ptr<MLIRContext> makeContext() {
@@ -58,11 +48,22 @@ std::unique_ptr<MLIRContext> makeContext() {
 std::string describe(Diagnostic &diagnostic) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  printLocation(os, diagnostic.getLocation());
-  os << nameOf(diagnostic.getSeverity()) << ": " << diagnostic;
+  os << describe(diagnostic.getLocation()) << nameOf(diagnostic.getSeverity()) << ": "
+     << diagnostic;
   for (Diagnostic &note : diagnostic.getNotes())
     os << '\n' << describe(note);
   return text;
+}
+
+std::string describe(Location location) {
+  if (auto place = location->findInstanceOf<FileLineColRange>()) {
+    if (!place.getStartLine())
+      return place.getFilename().str() + ": ";
+    return llvm::formatv("{0}:{1}:{2}: ", place.getFilename().getValue(), place.getStartLine(),
+                         place.getStartColumn());
+  }
+  auto name = location->findInstanceOf<NameLoc>();
+  return name ? name.getName().str() + ": " : "";
 }
 
 InFlightDiagnostic emitFileError(MLIRContext *context, StringRef file) {

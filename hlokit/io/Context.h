@@ -14,6 +14,9 @@ std::unique_ptr<mlir::MLIRContext> makeContext();
 /// "file:line:column: error: message", and a line for each note, with no final line end.
 std::string describe(mlir::Diagnostic &diagnostic);
 
+/// What stands before such a message: "file:line:column: ", or nothing for an unknown place.
+std::string describe(mlir::Location location);
+
 /// Starts an error that concerns a whole file.
 mlir::InFlightDiagnostic emitFileError(mlir::MLIRContext *context, llvm::StringRef file);
 

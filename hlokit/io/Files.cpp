@@ -100,6 +100,15 @@ private:
 
 } // namespace
 
+std::unique_ptr<llvm::WritableMemoryBuffer> copyBuffer(StringRef content, StringRef name) {
+  auto copy =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(content.size(), name, llvm::Align(4096));
+  if (!copy)
+    throw std::bad_alloc();
+  llvm::copy(content, copy->getBufferStart());
+  return copy;
+}
+
 Buffer readFile(StringRef path, MLIRContext *context) {
   llvm::ErrorOr<Buffer> buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (buffer)

@@ -10,6 +10,10 @@ namespace hlokit {
 
 using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 
+/// Aligned as MLIR's bytecode reader needs it for resources.
+std::unique_ptr<llvm::WritableMemoryBuffer> copyBuffer(llvm::StringRef content,
+                                                       llvm::StringRef name);
+
 /// Null on failure.
 Buffer readFile(llvm::StringRef path, mlir::MLIRContext *context);
 

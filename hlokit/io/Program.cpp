@@ -1,10 +1,10 @@
 #include "hlokit/io/Program.h"
 
 #include "hlokit/io/Booleans.h"
-#include "hlokit/io/Bytecode.h"
 #include "hlokit/io/Context.h"
 #include "hlokit/io/Registration.h"
 #include "hlokit/ir/Limits.h"
+#include "hlokit/portable/Serialization.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -19,7 +19,7 @@ namespace hlokit {
 Form formOf(StringRef content) {
   if (!isBytecode(llvm::MemoryBufferRef(content, "")))
     return Form::Text;
-  return Form::Bytecode;
+  return isArtifact(content) ? Form::Artifact : Form::Bytecode;
 }
 
 Buffer prepareText(Buffer text, MLIRContext *context) {
@@ -27,9 +27,9 @@ Buffer prepareText(Buffer text, MLIRContext *context) {
   std::string converted;
   if (ArrayRef<char> bytes(content.data(), content.size());
       llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = llvm::MemoryBuffer::getMemBufferCopy(converted, name);
+    text = copyBuffer(converted, name);
   else if (content.consume_front("\xEF\xBB\xBF"))
-    text = llvm::MemoryBuffer::getMemBufferCopy(content, name);
+    text = copyBuffer(content, name);
 
   if (text->getBuffer().take_front(256).contains('\0')) {
     emitFileError(context, text->getBufferIdentifier())
@@ -42,8 +42,8 @@ Buffer prepareText(Buffer text, MLIRContext *context) {
 }
 
 OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
-  if (formOf(buffer->getBuffer()) == Form::Bytecode)
-    return readBytecode(std::move(buffer), context);
+  if (formOf(buffer->getBuffer()) != Form::Text)
+    return readArtifact(buffer->getBuffer(), context, buffer->getBufferIdentifier());
   buffer = prepareText(std::move(buffer), context);
   if (!buffer)
     return nullptr;

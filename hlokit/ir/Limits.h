@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 // MLIR's parser, verifier and printer recurse as deep as their input nests, and spell out shared
@@ -22,8 +22,5 @@ constexpr uint64_t kMostExpansion = 1 << 20;
 /// Checks text before it is parsed. Also explains the Shardy dialect, unless the context allows
 /// unregistered ones.
 mlir::LogicalResult checkText(llvm::MemoryBufferRef text, mlir::MLIRContext *context);
-
-/// Checks what was read from bytecode, before it is verified.
-mlir::LogicalResult checkNesting(mlir::Operation *root, uint64_t fileSize);
 
 } // namespace hlokit

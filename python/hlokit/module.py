@@ -1,8 +1,52 @@
 """A program, and the ways to get one."""
 
 import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from numpy.typing import ArrayLike
 
 from hlokit import _core
+from hlokit._arrays import Array
+
+if TYPE_CHECKING:
+    from hlokit._xla import XlaRunner
+
+Kernel = Callable[..., Any]
+"""Gets operands as read-only arrays and attributes as keywords, and returns an array or a tuple of them."""
+
+_ARTIFACT_SUFFIXES = (".mlirbc", ".bytecode", ".bc")
+
+
+@dataclass(frozen=True)
+class Composite:
+    """One application of a composite, with those inside it."""
+
+    name: str
+    version: int
+    attributes: dict[str, Any]
+    decomposition: str
+    children: list["Composite"]
+
+    def walk(self) -> Iterator["Composite"]:
+        """This composite and all inside it, each before its children."""
+        pending = [self]
+        while pending:
+            composite = pending.pop()
+            yield composite
+            pending += reversed(composite.children)
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. A dynamic size is None, and so are the shape and dtype of what is no array."""
+
+    name: str
+    type: str
+    shape: tuple[int | None, ...] | None
+    dtype: str | None
 
 
 class Module:
@@ -15,19 +59,96 @@ class Module:
         """A new module after a pass pipeline, such as `"hlokit-raise-composites{only=gelu},cse"`."""
         return Module(self._core.transform(pipeline))
 
+    def composites(self) -> list[Composite]:
+        """The outermost composites in program order, through regions and calls."""
+        return self._core.composites(Composite)
+
+    @property
+    def inputs(self) -> list[Port]:
+        """The arguments of `@main`, or of the only function."""
+        return self._ports("inputs")
+
+    @property
+    def outputs(self) -> list[Port]:
+        """The results of `@main`, or of the only function."""
+        return self._ports("outputs")
+
     def text(self, *, locations: bool = False, generic: bool = False) -> str:
         """The program as MLIR text."""
         return self._core.text(locations, generic)
 
+    def serialize(self, target: str | None = None, *, locations: bool = True) -> bytes:
+        """A portable artifact for "X.Y.Z" or "current"; by default for the oldest version from 1.0.0 on that fits."""
+        return self._core.serialize(target or "", locations)
+
+    def save(self, path: str | os.PathLike[str], target: str | None = None, *, locations: bool | None = None) -> None:
+        """Replaces a file atomically: with an artifact if there is a target or the name ends in .mlirbc, .bytecode
+        or .bc, and otherwise with text. By default an artifact has locations and text has none."""
+        is_artifact = target is not None or os.fsdecode(path).lower().endswith(_ARTIFACT_SUFFIXES)
+        self._core.save(_file_name(path), is_artifact, target or "", is_artifact if locations is None else locations)
+
+    def run(
+        self,
+        *inputs: ArrayLike,
+        engine: Literal["interpreter", "xla"] = "interpreter",
+        custom_calls: Mapping[str, Kernel] | None = None,
+        composites: Mapping[str, Kernel] | None = None,
+        memory_limit: int | None = None,
+    ) -> list[Array]:
+        """Runs `@main`, or the only function. The inputs are neither copied nor changed.
+
+        `custom_calls` and `composites` give kernels by name, and `memory_limit` caps the run's own arrays in bytes.
+        These are for the interpreter.
+        """
+        if engine == "xla":
+            if custom_calls or composites or memory_limit is not None:
+                raise ValueError("kernels and a memory limit need engine='interpreter'")
+            return self._xla.run(inputs)
+        if engine != "interpreter":
+            raise ValueError(f"engine must be 'interpreter' or 'xla', not {engine!r}")
+        if memory_limit is not None and memory_limit <= 0:
+            raise ValueError(f"memory_limit must be positive, not {memory_limit}")
+        has_kernels = custom_calls or composites
+        plan = _core.Plan(self._core, {**(custom_calls or {})}, {**(composites or {})}) if has_kernels else self._plan
+        return plan.run(inputs, memory_limit or 0)
+
     def __str__(self) -> str:
         return self.text()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return parse, (self.text(locations=True),)
+
+    @cached_property
+    def _plan(self) -> _core.Plan:
+        return _core.Plan(self._core, {}, {})
+
+    @cached_property
+    def _xla(self) -> "XlaRunner":
+        from hlokit._xla import XlaRunner
+
+        return XlaRunner(self._core)
+
+    def _ports(self, side: str) -> list[Port]:
+        return [
+            Port(port["name"], port["type"], None if port["shape"] is None else tuple(port["shape"]), port["dtype"])
+            for port in self._core.signature()[side]
+        ]
 
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Opens a file of text, MLIR bytecode or a portable artifact, whatever its name."""
-    return Module(_core.load(os.fsencode(path)))
+    return Module(_core.load(_file_name(path)))
 
 
 def parse(program: str | bytes) -> Module:
     """Reads text, MLIR bytecode or a portable artifact from memory."""
-    return Module(_core.parse(program.encode() if isinstance(program, str) else bytes(memoryview(program))))
+    if isinstance(program, str):
+        program = program.encode()
+    return Module(_core.parse(program if isinstance(program, bytes) else memoryview(program).tobytes()))
+
+
+def _file_name(path: str | os.PathLike[str]) -> bytes:
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ValueError("a path cannot hold a null character")
+    return b"./-" if name == b"-" else name

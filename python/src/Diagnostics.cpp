@@ -1,6 +1,6 @@
 #include "hlokit/io/Context.h"
+#include "hlokit/io/Describe.h"
 #include "python/src/Module.h"
-#include "llvm/Support/JSON.h"
 
 #include <thread>
 
@@ -21,12 +21,11 @@ void check(MLIRContext &context, function_ref<LogicalResult()> action) {
   ScopedDiagnosticHandler handler(&context, [&, id = std::this_thread::get_id()](Diagnostic &said) {
     if (std::this_thread::get_id() != id)
       return failure();
-    std::string text = describe(said);
     DiagnosticSeverity severity = said.getSeverity();
     (severity == DiagnosticSeverity::Error     ? errors
      : severity == DiagnosticSeverity::Warning ? warnings
                                                : remarks)
-        .push_back(llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text));
+        .push_back(validText(describe(said)));
     return success();
   });
   LogicalResult result = action();

@@ -1,6 +1,11 @@
 #include "python/src/Module.h"
 
+#include "hlokit/interpreter/Interpreter.h"
+#include "hlokit/io/CompositeTree.h"
+#include "hlokit/io/Describe.h"
 #include "hlokit/io/Program.h"
+#include "hlokit/io/Serialization.h"
+#include "python/src/Values.h"
 
 using namespace mlir;
 namespace nb = nanobind;
@@ -48,10 +53,108 @@ nb::str text(const Module &module, bool locations, bool generic) {
   return nb::str(text.data(), text.size());
 }
 
+/// Fills an `io.BytesIO`, whose `getvalue` makes no copy. Writing needs no GIL.
+class BytesStream final : public raw_ostream {
+public:
+  nb::object take() {
+    flush();
+    if (fault)
+      std::rethrow_exception(fault);
+    return file.attr("getvalue")();
+  }
+  ~BytesStream() override { flush(); }
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    nb::gil_scoped_acquire held;
+    position += size;
+    try {
+      file.attr("write")(
+          nb::steal(PyMemoryView_FromMemory(const_cast<char *>(data), size, PyBUF_READ)));
+    } catch (...) {
+      fault = std::current_exception();
+    }
+  }
+  uint64_t current_pos() const override { return position; }
+  size_t preferred_buffer_size() const override { return 1 << 20; }
+
+  nb::object file = nb::module_::import_("io").attr("BytesIO")();
+  std::exception_ptr fault;
+  uint64_t position = 0;
+};
+
+nb::object serializeModule(const Module &module, const char *target, bool locations) {
+  BytesStream os;
+  checkWithoutGil(*module.context, [&] {
+    return serialize(*module.op, target, os, {.stripLocations = !locations});
+  });
+  return os.take();
+}
+
+void save(const Module &module, const nb::bytes &path, bool isArtifact, const char *target,
+          bool locations) {
+  checkWithoutGil(*module.context, [&, path = view(path)] {
+    return writeFile(path, module.context.get(), [&](raw_ostream &os) {
+      if (isArtifact)
+        return serialize(*module.op, target, os, {.stripLocations = !locations});
+      printProgram(*module.op, os, OpPrintingFlags().enableDebugInfo(locations));
+      return success();
+    });
+  });
+}
+
+nb::list toList(const CompositeTree &tree, nb::handle makeNode) {
+  nb::list list;
+  for (const CompositeNode &node : tree) {
+    stablehlo::CompositeOp op = node.op;
+    list.append(makeNode(
+        validText(op.getName()).c_str(), op.getVersion(), toPython(op.getCompositeAttributes()),
+        validText(op.getDecomposition()).c_str(), toList(node.children, makeNode)));
+  }
+  return list;
+}
+
+nb::list composites(const Module &module, nb::handle makeNode) {
+  FailureOr<CompositeTree> tree;
+  checkWithoutGil(*module.context, [&] { return tree = compositeTree(*module.op); });
+  return toList(*tree, makeNode);
+}
+
+nb::object signature(const Module &module) {
+  FailureOr<func::FuncOp> entry;
+  check(*module.context, [&] { return entry = findEntryFunction(*module.op); });
+  return fromJson([&](llvm::json::OStream &json) { writeSignature(*entry, json); });
+}
+
+nb::object attributes(const Module &module) {
+  return toPython(module.op.get()->getAttrDictionary());
+}
+
+/// A copy whose entry function is a public `@main`, as XLA wants it.
+Module withMain(const Module &module) {
+  return make(module.context, [&](MLIRContext *) -> OwningOpRef<ModuleOp> {
+    OwningOpRef<ModuleOp> copy = module.op.get().clone();
+    FailureOr<func::FuncOp> entry = findEntryFunction(*copy);
+    if (failed(entry))
+      return nullptr;
+    entry->setName("main");
+    entry->setPublic();
+    return copy;
+  });
+}
+
 } // namespace
 
 void bindModule(nb::module_ &core) {
-  nb::class_<Module>(core, "Module").def("transform", transform).def("text", text);
+  nb::class_<Module>(core, "Module")
+      .def("transform", transform)
+      .def("text", text)
+      .def("serialize", serializeModule)
+      .def("save", save)
+      .def("composites", composites)
+      .def("signature", signature)
+      .def("attributes", attributes)
+      .def("with_main", withMain);
   core.def("load", load);
   core.def("parse", parse);
 }

@@ -1,0 +1,47 @@
+"""NumPy's side of passing arrays to and from the interpreter."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from hlokit._core import Error
+
+Array = NDArray[Any]
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    return np.dtype(getattr(ml_dtypes, name, name))
+
+
+def from_bytes(data: Array, dtype: str, shape: Sequence[int], writable: bool) -> Array:
+    array = data.view(dtype_named(dtype)).reshape(shape)
+    array.flags.writeable = writable
+    return array
+
+
+def to_array(value: Any, dtype: str | None, what: str) -> Array:
+    """Copies only what is misaligned or in the other byte order. Plain numbers and lists become `dtype`."""
+    try:
+        array = np.asarray(value)
+        if dtype and not hasattr(value, "dtype"):
+            is_integral = "int" in dtype or dtype == "bool"
+            typed = array.astype(dtype_named(dtype)) if array.dtype.kind in "biuf" or "complex" in dtype else array
+            if is_integral and not np.array_equal(typed, array):
+                raise ValueError(f"{dtype} cannot hold its values")
+            array = typed
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise Error(f"error: {what} cannot be used as an array: {error}") from error
+    if not array.dtype.isnative:
+        return array.astype(array.dtype.newbyteorder("="))
+    is_aligned = array.flags.aligned and not any(stride % (array.itemsize or 1) for stride in array.strides)
+    return array if is_aligned else array.copy()
+
+
+def call_kernel(kernel: Callable[..., Any], operands: list[Array], attributes: dict[str, Any]) -> Sequence[Any]:
+    results = kernel(*operands, **attributes)
+    if results is None:
+        return ()
+    return results if isinstance(results, tuple | list) else (results,)

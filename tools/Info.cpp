@@ -1,0 +1,31 @@
+#include "hlokit/io/Summary.h"
+#include "tools/Tool.h"
+
+using namespace mlir;
+
+constexpr StringRef kHelp =
+    R"(Verifies a program, and prints its signature, op counts and tree of composites,
+and the oldest version of the portable format that can hold it.
+
+Usage: hlokit info [FILE] [--json]
+
+  --json  Print JSON, with every argument and every application of a composite
+
+Example:
+  hlokit-opt model.mlir --hlokit-raise-composites | hlokit info
+)";
+
+LogicalResult hlokit::tools::info(CommandLine line, MLIRContext &context) {
+  cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-"));
+  cl::opt<bool> json("json");
+  parseOptions(line, kHelp);
+
+  Buffer file = readFile(path, &context);
+  FailureOr<Summary> summary;
+  if (!file || failed(summary = Summary::of(std::move(file), &context)))
+    return failure();
+  return writeFile("-", &context, [&](raw_ostream &os) {
+    json ? summary->printJson(os) : summary->print(os);
+    return success();
+  });
+}
