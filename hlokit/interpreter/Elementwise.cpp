@@ -37,6 +37,14 @@ auto enumOf(mlir::Attribute attribute) {
   return attribute ? cast<Attribute>(attribute).getValue() : Enum();
 }
 
+/// Norms and activations square and cube through `power`, which is forty times the work.
+Loop fixedPower(const std::optional<Tensor> &exponent) {
+  if (!exponent || !exponent->isSplat() || !exponent->size() || !isFloat(exponent->type))
+    return nullptr;
+  return fixedPowerLoop(*exponent->strided({}, {}).as(F64).data<double>(),
+                        computeType(exponent->type));
+}
+
 ElementType withSign(ElementType type, bool isUnsigned) {
   int offset = int(U2) - int(I2);
   return isSigned(type) && isUnsigned              ? ElementType(int(type) + offset)
@@ -161,6 +169,9 @@ int PlanBuilder::addCompare(Values operands) {
 
 int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values operands) {
   auto resultType = [&] { return typeOf(op->getResult(0)); };
+  if (name == "stablehlo.power")
+    if (Loop loop = fixedPower(graph.values[operands[1]].constant))
+      return addArithmetic([loop](ElementType) { return loop; }, operands, resultType());
   if (entry)
     return addArithmetic(entry->chooseLoop, operands, resultType());
   if (llvm::is_contained({"stablehlo.convert", "stablehlo.uniform_quantize",

@@ -261,7 +261,7 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
     defineResults(results);
 }
 
-/// Adds an op that only renames values, if it is one.
+/// Adds an op that only renames values or spreads a constant, if it is one.
 bool PlanBuilder::addAlias() {
   if (auto element = dyn_cast<GetTupleElementOp>(op)) {
     ArrayRef<Type> types = cast<TupleType>(op->getOperand(0).getType()).getTypes();
@@ -269,6 +269,15 @@ bool PlanBuilder::addAlias() {
     defineResults(ArrayRef(leaves).slice(leavesOf(types.take_front(element.getIndex())).size(),
                                          leavesOf(types[element.getIndex()]).size()));
     return true;
+  }
+  if (auto broadcast = dyn_cast<BroadcastInDimOp>(op)) {
+    std::optional<Tensor> constant = graph.values[lookUp(op->getOperand(0))[0]].constant;
+    RankedTensorType type = tensorType(broadcast);
+    if (constant && type.hasStaticShape() && !isDynamic(op->getOperand(0).getType())) {
+      defineResults(addConstant(
+          constant->broadcast(type.getShape(), broadcast.getBroadcastDimensions()), type));
+      return true;
+    }
   }
   bool keepsScalar = isa<BroadcastInDimOp, ReshapeOp>(op) &&
                      op->getOperand(0).getType() == op->getResult(0).getType() &&

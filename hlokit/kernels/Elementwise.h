@@ -26,6 +26,9 @@ Loop loopOf(Rounding operation, ElementType type);
 Loop loopOf(Transcendental operation, ElementType type);
 Loop loopOf(Comparison operation, ElementType type);
 
+/// A faster loop than that of `Power` for a few exponents on floats; null for the others.
+Loop fixedPowerLoop(double exponent, ElementType type);
+
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 

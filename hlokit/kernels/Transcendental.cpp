@@ -199,7 +199,19 @@ T integerPower(T base, T exponent) {
   return result;
 }
 
+template <typename T>
+Loop fixedPowerLoopOn(double exponent) {
+  if (exponent == 2)
+    return vectorLoop<T>([](T x) { return x * x; });
+  return exponent == 3 ? vectorLoop<T>([](T x) { return x * x * x; }) : nullptr;
+}
+
 } // namespace
+
+Loop fixedPowerLoop(double exponent, ElementType type) {
+  return type == ElementType::F64 ? fixedPowerLoopOn<double>(exponent)
+                                  : fixedPowerLoopOn<float>(exponent);
+}
 
 Loop loopOf(Transcendental operation, ElementType type) {
   return withComputeType(type, [&]<typename T>(T) -> Loop {

@@ -54,7 +54,7 @@ def test_float_ops_at_their_edges(dtype, tolerance):
     binary = [lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.pow, lax.atan2, *COMPARISONS]
     unary = [lax.neg, lax.abs, lax.sign, lax.floor, lax.ceil, lax.round, jnp.rint, lax.is_finite, lax.sqrt, lax.rsqrt]
     unary += [lax.cbrt, lax.exp, lax.expm1, lax.log, lax.log1p, lax.tanh, lax.sin, lax.cos, lax.tan]
-    unary += [lambda x: lax.reduce_precision(x, 3, 2)]
+    unary += [lambda x: lax.reduce_precision(x, 3, 2), lambda x: x**2.0, lambda x: x**3.0]
     compare_with_xla(
         lambda a, b: [f(a, b) for f in binary] + [f(a) for f in unary], *all_pairs(values), tolerance=tolerance
     )
