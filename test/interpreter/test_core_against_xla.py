@@ -89,7 +89,7 @@ def fit(x, shape):
 def random_op(draw, x, other):
     axis = draw.randrange(x.ndim)
     axes = tuple(d for d in range(x.ndim) if d == axis or draw.random() < 0.3)
-    window = [draw.randint(1, n) for n in x.shape]
+    window = tuple(draw.randint(1, n) for n in x.shape)
     start = [other.ravel()[0] % 7 - 1] * x.ndim
     padding = [(draw.randint(1 - min(n, 3), 2), draw.randint(0, 1), draw.randint(0, 1)) for n in x.shape]
     ops = [
