@@ -1,6 +1,7 @@
 #include "hlokit/io/Registration.h"
 
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/composite/Passes.h"
 #include "hlokit/interpreter/TestOps.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,5 +24,6 @@ void hlokit::registerDialects(DialectRegistry &registry) {
 
 void hlokit::registerPasses() {
   registerTransformsPasses();
+  registerCompositePasses();
   registerTransformPasses();
 }

@@ -1,0 +1,177 @@
+#include "hlokit/composite/Outliner.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using stablehlo::CompositeOp;
+
+namespace hlokit {
+namespace {
+
+/// Visits, in order, each use within the regions of `op` of a value from outside them.
+void forEachCapture(Operation *op, function_ref<void(OpOperand &)> visit) {
+  SmallPtrSet<Block *, 8> inside;
+  op->walk<WalkOrder::PreOrder>([&](Operation *nested) {
+    if (nested != op)
+      for (OpOperand &use : nested->getOpOperands())
+        if (!inside.contains(use.get().getParentBlock()))
+          visit(use);
+    for (Region &region : nested->getRegions())
+      for (Block &block : region)
+        inside.insert(&block);
+  });
+}
+
+/// Cuts every tie of `function` to the values around it, and appends those it now takes.
+void isolate(func::FuncOp function, SmallVectorImpl<Value> &operands) {
+  Block &body = function.front();
+  OpBuilder constants = OpBuilder::atBlockBegin(&body);
+  IRMapping inside;
+  forEachCapture(function, [&](OpOperand &use) {
+    Value outside = use.get();
+    if (!inside.contains(outside)) {
+      Operation *source = outside.getDefiningOp();
+      if (source && isConstant(source)) {
+        constants.clone(*source, inside);
+      } else {
+        inside.map(outside, body.addArgument(outside.getType(), outside.getLoc()));
+        operands.push_back(outside);
+      }
+    }
+    use.set(inside.lookup(outside));
+  });
+}
+
+size_t hashWithoutLocations(func::FuncOp function) {
+  DenseMap<Value, unsigned> numbers;
+  auto number = [&](Value value) {
+    return llvm::hash_value(numbers.try_emplace(value, numbers.size()).first->second);
+  };
+  for (Value argument : function.getArguments())
+    number(argument);
+  llvm::hash_code hash = hash_value(function.getFunctionType());
+  function.getBody().walk([&](Operation *op) {
+    hash = llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                        op, number, number, OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
+
+std::string decompositionName(StringRef name, int64_t index) {
+  return index == 0 ? (name + ".impl").str() : (name + ".impl_" + Twine(index - 1)).str();
+}
+
+} // namespace
+
+func::FuncOp Outliner::share(StringRef name, OwningOpRef<func::FuncOp> function, Operation *user) {
+  Family &family = families[name];
+  // The functions of an earlier pass are shared too.
+  while (Operation *taken = symbols.lookup(decompositionName(name, family.namesTaken))) {
+    ++family.namesTaken;
+    auto earlier = dyn_cast<func::FuncOp>(taken);
+    if (earlier && earlier.isPrivate() && !earlier.isExternal())
+      family.byHash.emplace(hashWithoutLocations(earlier), earlier);
+  }
+
+  size_t hash = hashWithoutLocations(*function);
+  for (auto [ignored, other] : llvm::make_range(family.byHash.equal_range(hash)))
+    if (other.getFunctionType() == function->getFunctionType() && !other->isAncestor(user) &&
+        OperationEquivalence::isRegionEquivalentTo(&other.getBody(), &function->getBody(),
+                                                   OperationEquivalence::IgnoreLocations))
+      return other;
+
+  function->setName(decompositionName(name, family.namesTaken++));
+  symbols.insert(*function);
+  family.byHash.emplace(hash, *function);
+  return function.release();
+}
+
+CompositeOp Outliner::create(OpBuilder &builder, Location location, const CompositeInfo &info,
+                             ValueRange operands, BodyBuilder body) {
+  OwningOpRef<func::FuncOp> function =
+      func::FuncOp::create(location, "impl", builder.getFunctionType({}, {}));
+  function->setPrivate();
+  Block &block = function->getBody().emplaceBlock();
+  for (Value operand : operands)
+    block.addArgument(operand.getType(), operand.getLoc());
+  OpBuilder inside = OpBuilder::atBlockEnd(&block);
+  auto results = func::ReturnOp::create(inside, location, body(inside, block.getArguments()));
+
+  OperationState state(location, CompositeOp::getOperationName());
+  state.addOperands(operands);
+  isolate(*function, state.operands);
+  state.addTypes(results.getOperandTypes());
+  function->setType(builder.getFunctionType(block.getArgumentTypes(), state.types));
+
+  func::FuncOp decomposition =
+      share(info.name, std::move(function), builder.getBlock()->getParentOp());
+  state.addAttribute("name", builder.getStringAttr(info.name));
+  state.addAttribute("decomposition", FlatSymbolRefAttr::get(decomposition.getSymNameAttr()));
+  if (!info.attributes.empty())
+    state.addAttribute("composite_attributes", info.attributes.getDictionary(builder.getContext()));
+  if (info.version != 0)
+    state.addAttribute("version", builder.getI32IntegerAttr(info.version));
+  return cast<CompositeOp>(builder.create(state));
+}
+
+CompositeOp Outliner::outline(OpBuilder &builder, Location location, const CompositeInfo &info,
+                              ValueRange operands, ArrayRef<Operation *> ops, ValueRange results) {
+  return create(builder, location, info, operands, [&](OpBuilder &inside, ValueRange arguments) {
+    IRMapping copies;
+    copies.map(operands, arguments);
+    for (Operation *op : ops)
+      inside.clone(*op, copies);
+    return llvm::map_to_vector(results, [&](Value value) { return copies.lookupOrDefault(value); });
+  });
+}
+
+CompositeOp Outliner::copyIntoComposite(OpBuilder &builder, Operation *op,
+                                        const CompositeInfo &info) {
+  // Operands are set by position, so that `add(x, x)` shares its decomposition with `add(x, y)`.
+  return create(builder, op->getLoc(), info, op->getOperands(),
+                [&](OpBuilder &inside, ValueRange arguments) {
+                  Operation *copy = inside.clone(*op);
+                  copy->setOperands(arguments);
+                  return SmallVector<Value>(copy->getResults());
+                });
+}
+
+CompositeOp Outliner::wrap(Operation *op, const CompositeInfo &info) {
+  OpBuilder builder(op);
+  CompositeOp composite = copyIntoComposite(builder, op, info);
+  op->replaceAllUsesWith(composite);
+  eraseUnused(op);
+  return composite;
+}
+
+void forEachInput(Operation *op, function_ref<void(Value)> visit) {
+  for (Value operand : op->getOperands())
+    visit(operand);
+  if (op->getNumRegions() != 0)
+    forEachCapture(op, [&](OpOperand &use) { visit(use.get()); });
+}
+
+SmallVector<Operation *> eraseUnused(ArrayRef<Operation *> ops) {
+  SmallVector<Operation *> kept;
+  llvm::SmallSetVector<Operation *, 8> constants;
+  for (Operation *op : llvm::reverse(ops)) {
+    if (!op->use_empty()) {
+      kept.push_back(op);
+    } else if (isConstant(op)) {
+      constants.insert(op);
+    } else {
+      forEachInput(op, [&](Value input) {
+        if (Operation *source = input.getDefiningOp(); source && isConstant(source))
+          constants.insert(source);
+      });
+      op->erase();
+    }
+  }
+  for (Operation *constant : constants)
+    if (constant->use_empty())
+      constant->erase();
+  return kept;
+}
+
+} // namespace hlokit
