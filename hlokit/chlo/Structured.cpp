@@ -16,8 +16,9 @@ Extents groupedBy(ArrayRef<Extent> lhs, RaggedDotDimensionNumbersAttr dims) {
   SmallVector<int64_t> order(batch);
   if (llvm::is_contained(summed, ragged))
     llvm::append_range(order, summed);
+  llvm::SmallDenseSet<int64_t> named(llvm::from_range, stablehlo::joined(batch, summed));
   for (int64_t dim : llvm::seq<int64_t>(lhs.size()))
-    if (!llvm::is_contained(batch, dim) && !llvm::is_contained(summed, dim))
+    if (!named.contains(dim))
       order.push_back(dim);
   order.erase(llvm::find(order, ragged), order.end());
   return llvm::map_to_vector<6>(order, [&](int64_t dim) { return lhs[dim]; });
@@ -93,6 +94,8 @@ LogicalResult RaggedDotOp::verify() {
   bool isBatch = llvm::is_contained(dims.getLhsBatchingDimensions(), ragged.front());
   HLOKIT_TRY(rules.count("", "rhs_group_dimensions", group.size(), isSummed || isBatch ? 0 : 1));
   HLOKIT_TRY(rules.inRange("", "rhs_group_dimensions", group, rhs.size()));
+  HLOKIT_TRY(
+      rules.inRange("", "lhs_batching_dimensions", dims.getLhsBatchingDimensions(), lhs.size()));
   if (sizes.empty())
     return rules.broken("", "group_sizes must have rank 1 or more");
 

@@ -194,10 +194,10 @@ LogicalResult ResultAccuracyAttr::verify(function_ref<InFlightDiagnostic()> emit
   if (atol.isNegative() || rtol.isNegative() || ulps < 0)
     return emitError() << "atol, rtol and ulps must not be negative";
   bool hasTolerance = !atol.isZero() || !rtol.isZero() || ulps != 0;
-  if (hasTolerance == (mode.getValue() == ResultAccuracyMode::TOLERANCE))
+  if (!hasTolerance || mode.getValue() == ResultAccuracyMode::TOLERANCE)
     return success();
   return emitError() << "mode " << stringifyResultAccuracyMode(mode.getValue())
-                     << (hasTolerance ? " takes no" : " needs a nonzero") << " atol, rtol or ulps";
+                     << " takes no atol, rtol or ulps";
 }
 
 LogicalResult ReplicaGroupMeshAxesAttr::verify(function_ref<InFlightDiagnostic()> emitError,

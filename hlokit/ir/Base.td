@@ -19,7 +19,7 @@ class StableHloTrait<string name, code declaration = "", code definition = "">
 }
 
 // The op defines `inferTypes`, and gets the builders that take no result types. `inferTypes` may
-// rely on valid attribute kinds and, under `tensorsOnly`, on operands that are ranked tensors.
+// rely on enough operands, valid attribute kinds and, under `tensorsOnly`, ranked tensors.
 class ShapeFunctionOver<string tensorsOnly> : TraitList<[
   DeclareOpInterfaceMethods<InferTypeOpInterface>,
   StableHloTrait<"HasShapeFunction", [{
@@ -35,6 +35,7 @@ class ShapeFunctionOver<string tensorsOnly> : TraitList<[
         ::mlir::OpaqueProperties properties, ::mlir::RegionRange regions,
         ::llvm::SmallVectorImpl<::mlir::Type> &types) {
       ::mlir::stablehlo::Rules rules(context, location, getOperationName());
+      HLOKIT_TRY(rules.enoughOperands(operands, ::mlir::stablehlo::kFewestOperands<$cppClass>));
       Adaptor adaptor(operands, attributes, properties, regions);
       if (::mlir::failed(adaptor.verify(location.value_or(::mlir::UnknownLoc::get(context)))))
         return ::mlir::failure();

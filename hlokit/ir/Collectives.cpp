@@ -102,10 +102,8 @@ LogicalResult checkParts(const Rules &rules, Constraint shape, Constraint divisi
 
 bool canBeAsync(Operation &op) {
   return isa<AllGatherOp, AllReduceOp, AllToAllOp, CollectiveBroadcastOp, CollectivePermuteOp,
-             CollectiveReduceOp, ReduceScatterOp>(op) ||
-         llvm::is_contained(
-             {"stablehlo.slice", "stablehlo.dynamic_slice", "stablehlo.dynamic_update_slice"},
-             op.getName().getStringRef());
+             CollectiveReduceOp, ReduceScatterOp, SliceOp, DynamicSliceOp, DynamicUpdateSliceOp>(
+      op);
 }
 
 LogicalResult inferProcessId(const Rules &rules, SmallVectorImpl<Type> &types) {

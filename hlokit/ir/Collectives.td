@@ -14,6 +14,11 @@ class GroupOp<string mnemonic, string about, list<Trait> traits = []> : StableHl
 }
 
 def AllGatherOp : GroupOp<"all_gather", "Concatenates the operands of all processes in a group"> {
+  let description = [{
+    Each row of `replica_groups` is a group. Its ids are replicas; with a channel, each stands for
+    all its partitions, unless `use_global_device_ids` makes them single processes. The other
+    collectives form groups alike.
+  }];
   let arguments = (ins Variadic<HloTensor>:$operands, I64Attr:$all_gather_dim,
                        ReplicaGroupsAttr:$replica_groups,
                        OptionalAttr<ChannelHandleAttr>:$channel_handle,

@@ -20,11 +20,12 @@ std::optional<SmallVector<int64_t>> integersOf(Attribute attribute) {
 }
 
 std::optional<SmallVector<int64_t>> constantIntegers(Value value) {
-  // The verifier may reach a user first, and must not fold a constant that lacks its value.
+  // The verifier may reach a user first, so the constant may itself be invalid.
   Operation *source = value.getDefiningOp();
   if (!source || !source->hasTrait<OpTrait::ConstantLike>())
     return std::nullopt;
-  return integersOf(source->getAttr("value"));
+  auto elements = source->getAttrOfType<DenseIntElementsAttr>("value");
+  return elements && elements.getType() == value.getType() ? integersOf(elements) : std::nullopt;
 }
 
 LogicalResult checkShapeOperand(const Rules &rules, Constraint constraint, Value shape,

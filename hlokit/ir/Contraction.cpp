@@ -9,18 +9,8 @@ namespace {
 
 constexpr ProductConstraints kQuantizedDot{"C14", "C17", "C18", "C19", "C20"};
 
-SmallVector<int64_t> joined(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
-  return llvm::to_vector_of<int64_t>(llvm::concat<const int64_t>(a, b));
-}
-
 Extents picked(ArrayRef<Extent> extents, ArrayRef<int64_t> dims) {
   return llvm::map_to_vector<6>(dims, [&](int64_t dim) { return extents[dim]; });
-}
-
-void appendOthers(Extents &result, ArrayRef<Extent> extents, ArrayRef<int64_t> excluded) {
-  for (auto [dim, extent] : llvm::enumerate(extents))
-    if (!llvm::is_contained(excluded, dim))
-      result.push_back(extent);
 }
 
 LogicalResult checkQuantizedWeights(const Rules &rules, Type rhs, ArrayRef<int64_t> contracted) {
@@ -104,8 +94,8 @@ FailureOr<Extents> dotGeneralExtents(const Rules &rules, ArrayRef<Extent> lhs, A
   HLOKIT_TRY(checkSizes("C10", "contracting", picked(lhs, lhsSummed), picked(rhs, rhsSummed)));
   for (auto [extent, dim] : llvm::zip(result, rhsBatch))
     extent = mostSpecific(extent, rhs[dim]);
-  appendOthers(result, lhs, lhsNamed);
-  appendOthers(result, rhs, rhsNamed);
+  result.append(withoutDimensions(lhs, lhsNamed));
+  result.append(withoutDimensions(rhs, rhsNamed));
   return result;
 }
 

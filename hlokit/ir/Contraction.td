@@ -1,6 +1,10 @@
 include "hlokit/ir/Base.td"
 
 def DotOp : StableHloOp<"dot", "The product of two matrices or vectors", [PureIfStatic]> {
+  let description = [{
+    Deprecated in favour of `dot_general`. The last dimension of `lhs` is contracted with the first
+    of `rhs`.
+  }];
   let arguments = (ins HloTensor:$lhs, AnyHloTensor:$rhs,
                        OptionalAttr<PrecisionConfigAttr>:$precision_config);
   let results = (outs AnyHloTensor:$result);
@@ -25,6 +29,9 @@ def DotGeneralOp : StableHloOp<"dot_general", "Sums products over any dimensions
 }
 
 def EinsumOp : StableHloOp<"einsum", "A contraction in Einstein's notation", [PureIfStatic]> {
+  let description = [{
+    Deprecated in favour of `dot_general`. `einsum_config`, such as `ab,bc->ac`, is not verified.
+  }];
   let arguments = (ins HloTensor:$lhs, HloTensor:$rhs, StrAttr:$einsum_config);
   let results = (outs HloTensor:$result);
   let assemblyFormat = Functional<"$lhs `,` $rhs `,` `config` `=` $einsum_config">.format;

@@ -25,7 +25,7 @@ ParseResult parseLayout(AsmParser &parser, StringRef firstRole, StringRef second
       firsts.push_back(dim);
     else if (succeeded(parser.parseOptionalKeyword(secondRole)))
       seconds.push_back(dim);
-    else if (failed(parser.parseOptionalQuestion())) {
+    else {
       OptionalParseResult number = parser.parseOptionalInteger(index);
       if (!number.has_value())
         return parser.emitError(parser.getCurrentLocation())

@@ -17,7 +17,7 @@ LogicalResult checkLayout(const Rules &rules, Constraint count, Constraint valid
                           const std::string &tensor, ArrayRef<int64_t> spatial,
                           ArrayRef<int64_t> others, int64_t rank) {
   HLOKIT_TRY(rules.count(count, tensor + "_spatial_dimensions", spatial.size(), rank - 2));
-  auto all = llvm::to_vector_of<int64_t>(llvm::concat<const int64_t>(others, spatial));
+  SmallVector<int64_t> all = joined(others, spatial);
   HLOKIT_TRY(rules.inRange(valid, "the " + tensor + " layout", all, rank));
   return rules.unique(valid, "the " + tensor + " layout", all);
 }
@@ -111,10 +111,7 @@ LogicalResult checkElements(const Rules &rules, Type lhs, Type rhs, Type result,
   HLOKIT_TRY(checkQuantizedAlong(rules, "C29", "rhs", rhs, dims.getKernelOutputFeatureDimension()));
   HLOKIT_TRY(
       checkQuantizedAlong(rules, "C30", "the result", result, dims.getOutputFeatureDimension()));
-  auto isFloat8 = [](Type type) {
-    return elementKind(type) == Elements::Float && elementBits(type) == 8;
-  };
-  if (isQuantized(rhs) || (isFloat8(lhs) && isFloat8(rhs)))
+  if (isQuantized(rhs))
     return success();
   return rules.sameElement("C27", "lhs and rhs", {lhs, rhs});
 }
@@ -157,15 +154,16 @@ FailureOr<Extents> convolutionExtents(const Rules &rules, ConvolutionOp::Adaptor
 
 FailureOr<Extents> convolutionExtents(const Rules &rules, DynamicConvOp::Adaptor op) {
   RankedTensorType type = tensorType(op.getPadding());
+  ArrayRef<int64_t> spatial = op.getDimensionNumbers().getOutputSpatialDimensions();
+  int64_t count = tensorType(op.getLhs()).getRank() - 2;
+  if (count >= 0 && type.getShape() != ArrayRef<int64_t>{count, 2})
+    return rules.broken("C4", "padding must have shape [", count, ", 2], but is ", type);
   DenseIntElementsAttr padding;
   if (auto amounts = constantIntegers(op.getPadding()))
     padding = DenseIntElementsAttr::get(
         RankedTensorType::get(type.getShape(), IntegerType::get(type.getContext(), 64)), *amounts);
   FailureOr<Extents> extents = extentsWithPadding(rules, op, padding);
   HLOKIT_TRY(extents);
-  ArrayRef<int64_t> spatial = op.getDimensionNumbers().getOutputSpatialDimensions();
-  if (type.getShape() != ArrayRef<int64_t>{static_cast<int64_t>(spatial.size()), 2})
-    return rules.broken("C4", "padding must have shape [", spatial.size(), ", 2], but is ", type);
   if (!padding)
     for (int64_t dim : spatial)
       (*extents)[dim] = {};
@@ -197,7 +195,8 @@ ParseResult parseConvWindow(OpAsmParser &parser, DenseI64ArrayAttr &strides,
     FailureOr<SmallVector<int64_t>> values = parseIntegerList(parser);
     HLOKIT_TRY(values);
     if (name == "reverse")
-      reversal = parser.getBuilder().getDenseBoolArrayAttr(llvm::to_vector_of<bool>(*values));
+      reversal = parser.getBuilder().getDenseBoolArrayAttr(
+          llvm::map_to_vector(*values, [](int64_t value) { return value != 0; }));
     else
       (name == "stride"       ? strides
        : name == "lhs_dilate" ? lhsDilation

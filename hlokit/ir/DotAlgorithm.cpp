@@ -6,7 +6,9 @@ namespace {
 
 /// Whether some back end implements the combination; the format admits no others.
 bool isKnownAlgorithm(Type lhs, Type rhs, Type accumulation, int64_t steps, bool imprecise) {
-  auto isFloat8 = [](Type type) { return type.getIntOrFloatBitWidth() == 8; };
+  auto isFloat8 = [](Type type) {
+    return type.getIntOrFloatBitWidth() == 8 && !isa<Float8E8M0FNUType>(type);
+  };
   if (isFloat8(lhs) && isFloat8(rhs))
     return accumulation.isF32() && steps == 1;
   if (lhs != rhs || imprecise)

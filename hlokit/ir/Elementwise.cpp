@@ -62,8 +62,6 @@ LogicalResult verifySameShapeAsOperand(Operation *op) {
 
 LogicalResult inferSameType(const Rules &rules, ValueRange operands, SmallVectorImpl<Type> &types) {
   TypeRange given = operands.getTypes();
-  if (given.empty())
-    return rules.broken("", "needs an operand");
   if (llvm::all_equal(given)) {
     types.push_back(given.front());
     return success();
@@ -167,18 +165,8 @@ LogicalResult CompareOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorI
   return success();
 }
 
-LogicalResult CompareOp::verify() {
-  HLOKIT_TRY(verifyInferredTypes(*this, "C2", "C2"));
-  using namespace Elements;
-  // Indexed by ComparisonType. Producers give integers either signedness, so both are accepted.
-  constexpr unsigned kSuits[] = {Any, Float | Complex | Quantized, Float | Quantized,
-                                 Bool | Integer | Quantized, Bool | Integer | Quantized};
-  ComparisonType order = getCompareType().value_or(ComparisonType::NOTYPE);
-  if (elementKind(getLhs().getType()) & kSuits[static_cast<unsigned>(order)])
-    return success();
-  return Rules(*this).broken("C3", "compare_type ", stringifyComparisonType(order),
-                             " does not suit ", getLhs().getType());
-}
+// C3 is not checked: stored programs pair any compare_type with any element type.
+LogicalResult CompareOp::verify() { return verifyInferredTypes(*this, "C2", "C2"); }
 
 LogicalResult SelectOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl<Type> &types) {
   SmallVector<Type, 2> choices{op.getOnTrue().getType(), op.getOnFalse().getType()};

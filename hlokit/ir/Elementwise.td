@@ -29,6 +29,7 @@ class SameTypeUnaryOp<string mnemonic, string about, Type tensor>
 
 class TranscendentalOp<string mnemonic, string about>
     : SameTypeUnaryOp<mnemonic, about, InexactOrQuantizedTensor> {
+  let description = "`result_accuracy` asks for the highest accuracy, or for a stated tolerance.";
   let arguments = (ins InexactOrQuantizedTensor:$operand,
     DefaultValuedOptionalAttr<ResultAccuracyAttr,
                               "::mlir::stablehlo::ResultAccuracyMode::DEFAULT">:$result_accuracy);
@@ -86,7 +87,9 @@ def MulOp : BinaryOp<"multiply", "Product, or AND of booleans", HloTensor, [Comm
 def MaxOp : BinaryOp<"maximum", "The larger value, or NaN if there is one", HloTensor, [Commutative]>;
 def MinOp : BinaryOp<"minimum", "The smaller value, or NaN if there is one", HloTensor, [Commutative]>;
 def SubtractOp : BinaryOp<"subtract", "Difference", NumberTensor>;
-def DivOp : BinaryOp<"divide", "Quotient, truncated for integers", NumberTensor>;
+def DivOp : BinaryOp<"divide", "Quotient, truncated for integers", NumberTensor> {
+  let description = "Integer division by zero gives a value that each back end chooses.";
+}
 def RemOp : BinaryOp<"remainder", "Remainder, with the sign of the dividend", NumberTensor>;
 def PowOp : BinaryOp<"power", "lhs to the power of rhs", NumberTensor>;
 def Atan2Op : BinaryOp<"atan2", "The angle of the point (rhs, lhs)", InexactOrQuantizedTensor>;
@@ -108,6 +111,10 @@ def ComplexOp : PointwiseOp<"complex", "Joins real and imaginary parts", [ShapeF
 }
 
 def CompareOp : PointwiseOp<"compare", "Tests a relation between two values", [ShapeFunction]> {
+  let description = [{
+    Floats compare as in IEEE 754, where NaN equals nothing. Under `TOTALORDER` they instead run
+    from -NaN through -0 and +0 to +NaN. Complex numbers compare by real part, then imaginary.
+  }];
   let arguments = (ins HloTensor:$lhs, HloTensor:$rhs,
                        ComparisonDirectionAttr:$comparison_direction,
                        OptionalAttr<ComparisonTypeAttr>:$compare_type);
@@ -140,6 +147,10 @@ def ClampOp : PointwiseOp<"clamp", "Limits a value to a range", [ShapeFunction]>
 
 def ReducePrecisionOp : PointwiseOp<"reduce_precision",
     "Rounds to a narrower float format and keeps the type", [ShapeFunction]> {
+  let description = [{
+    Rounds to the nearest value with `mantissa_bits`, ties to even. What `exponent_bits` cannot hold
+    then becomes infinite or zero.
+  }];
   let arguments = (ins FloatOrQuantizedTensor:$operand, I32Attr:$exponent_bits,
                        I32Attr:$mantissa_bits);
   let results = (outs FloatOrQuantizedTensor:$output);
@@ -158,9 +169,18 @@ class ConversionOp<string mnemonic, string about, Type input, Type output, list<
 }
 
 def ConvertOp : ConversionOp<"convert", "Changes the element type", PlainTensor, PlainTensor> {
+  let description = [{
+    A float is truncated on its way to an integer, any value but zero becomes true, and a complex
+    number loses its imaginary part on its way to a real type. A value that the result cannot hold
+    has no defined outcome.
+  }];
   let builders = [OpBuilder<(ins "Value":$operand, "Type":$elementType)>];
 }
 def UniformQuantizeOp : ConversionOp<"uniform_quantize", "Quantizes floats, or requantizes",
-    TensorOfKinds<"Float | Quantized", "floats or quantized values">, QuantizedTensor>;
+    TensorOfKinds<"Float | Quantized", "floats or quantized values">, QuantizedTensor> {
+  let description = [{
+    Stores `x / scale + zero_point`, clamped to the storage range and rounded to even.
+  }];
+}
 def UniformDequantizeOp : ConversionOp<"uniform_dequantize",
     "The floats that quantized values stand for", QuantizedTensor, FloatTensor, [ShapeFunction]>;

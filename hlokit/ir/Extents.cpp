@@ -10,7 +10,7 @@ Extents extentsOf(RankedTensorType type) {
   Extents extents(type.getShape().begin(), type.getShape().end());
   if (auto extensions = dyn_cast_if_present<TypeExtensionsAttr>(type.getEncoding()))
     for (auto [extent, bound] : llvm::zip(extents, extensions.getBounds()))
-      extent.bound = bound;
+      extent.bound = bound < 0 ? kDynamic : bound; // Older programs write -1 for no bound.
   return extents;
 }
 
@@ -24,6 +24,12 @@ RankedTensorType tensorOf(ArrayRef<Extent> extents, Type element) {
   if (!llvm::all_of(bounds, ShapedType::isDynamic))
     encoding = TypeExtensionsAttr::get(element.getContext(), bounds);
   return RankedTensorType::get(sizes, element, encoding);
+}
+
+SmallVector<int64_t> joined(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
+  SmallVector<int64_t> all(a);
+  all.append(b.begin(), b.end());
+  return all;
 }
 
 Extents withoutDimensions(ArrayRef<Extent> extents, ArrayRef<int64_t> dims) {

@@ -34,6 +34,8 @@ Extents extentsOf(RankedTensorType type);
 inline Extents extentsOf(Value value) { return extentsOf(tensorType(value)); }
 RankedTensorType tensorOf(ArrayRef<Extent> extents, Type element);
 
+SmallVector<int64_t> joined(ArrayRef<int64_t> a, ArrayRef<int64_t> b);
+
 /// What is left without `dims`, which must be in range.
 Extents withoutDimensions(ArrayRef<Extent> extents, ArrayRef<int64_t> dims);
 

@@ -61,16 +61,10 @@ IndexMapping mappingOf(ScatterDimensionNumbersAttr dims) {
           dims.getIndexVectorDim()};
 }
 
-SmallVector<int64_t> joined(NamedDims a, NamedDims b) {
-  SmallVector<int64_t> all(a.dims);
-  llvm::append_range(all, b.dims);
-  return all;
-}
-
 LogicalResult checkDisjoint(const Rules &rules, Constraint constraint, NamedDims a, NamedDims b) {
   if (b.dims.empty())
     return rules.unique(constraint, a.name, a.dims);
-  return rules.unique(constraint, (a.name + " with " + b.name).str(), joined(a, b));
+  return rules.unique(constraint, (a.name + " with " + b.name).str(), joined(a.dims, b.dims));
 }
 
 LogicalResult checkBatching(const Rules &rules, const MappingRules &labels, const IndexMapping &map,
@@ -122,7 +116,7 @@ Extents shapeOfSlices(const IndexMapping &map, ArrayRef<Extent> slice, ArrayRef<
   Extents shape(indices);
   if (map.vectorDim < std::ssize(indices))
     shape.erase(shape.begin() + map.vectorDim);
-  Extents window = withoutDimensions(slice, joined(map.collapsed, map.operandBatching));
+  Extents window = withoutDimensions(slice, joined(map.collapsed.dims, map.operandBatching.dims));
   for (auto [dim, extent] : llvm::zip(map.window.dims, window))
     shape.insert(shape.begin() + dim, extent);
   return shape;
@@ -194,7 +188,7 @@ LogicalResult DynamicGatherOp::inferTypes(const Rules &rules, Adaptor op,
                                           SmallVectorImpl<Type> &types) {
   RankedTensorType list = tensorType(op.getSliceSizes());
   if (list.getRank() != 1 || list.isDynamicDim(0))
-    return rules.broken("I3", "slice_sizes must be a list of static length, but is ", list);
+    return rules.broken("", "slice_sizes must be a list of static length, but is ", list);
   return inferGather(rules, kDynamicGather, {"C11", "C8", "C8", "C12"}, op, list.getDimSize(0),
                      constantIntegers(op.getSliceSizes()), types);
 }

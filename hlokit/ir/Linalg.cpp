@@ -67,15 +67,11 @@ LogicalResult FftOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl<
     Extents points(lengths.begin(), lengths.end()), frequencies = points;
     frequencies.back() = lengths.back() == 0 ? 0 : lengths.back() / 2 + 1;
     ArrayRef<Extent> from = kind == FftType::RFFT ? points : frequencies;
-    ArrayRef<Extent> to = kind == FftType::RFFT ? frequencies : points;
     if (!areCompatible(ArrayRef(extents).take_back(from.size()), from))
       return rules.broken(kind == FftType::RFFT ? "C4" : "C5", "for fft_length ", lengths,
                           " the operand's shape must end in ", from, ", but is ",
                           ArrayRef(extents));
-    // Only the last size is computed, so a dynamic one before it stays as it is.
-    if (kind == FftType::IRFFT)
-      llvm::copy(to, extents.end() - to.size());
-    extents.back() = to.back();
+    extents.back() = kind == FftType::RFFT ? frequencies.back() : points.back();
   }
   types.push_back(tensorOf(extents, *element));
   return success();

@@ -14,6 +14,10 @@ def CholeskyOp : StableHloOp<"cholesky", "The Cholesky factor of each matrix in 
 def TriangularSolveOp : StableHloOp<"triangular_solve",
     "Solves a x = b or x a = b for each triangular matrix in a batch",
     [PureIfStatic, ShapeFunction]> {
+  let description = [{
+    `left_side` chooses `a x = b`. Only the triangle that `lower` names is read, and under
+    `unit_diagonal` the diagonal counts as ones. `transpose_a` is applied to `a` first.
+  }];
   let arguments = (ins InexactOrQuantizedTensor:$a, InexactOrQuantizedTensor:$b,
                        BoolAttr:$left_side, BoolAttr:$lower, BoolAttr:$unit_diagonal,
                        TransposeAttr:$transpose_a);

@@ -41,6 +41,12 @@ LogicalResult Rules::report(Constraint constraint, ArrayRef<MessagePart> parts) 
   return error;
 }
 
+LogicalResult Rules::enoughOperands(ValueRange operands, unsigned fewest) const {
+  return operands.size() >= fewest
+             ? success()
+             : broken("", "has ", operands.size(), " of the ", fewest, " operands that it needs");
+}
+
 LogicalResult Rules::rankedTensors(ValueRange operands) const {
   for (auto [index, type] : llvm::enumerate(operands.getTypes()))
     if (!isa<RankedTensorType>(type))
@@ -58,6 +64,8 @@ LogicalResult Rules::inRange(Constraint constraint, StringRef what, ArrayRef<int
 }
 
 LogicalResult Rules::unique(Constraint constraint, StringRef what, ArrayRef<int64_t> values) const {
+  if (std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end())
+    return success();
   SmallVector<int64_t, 8> ordered(values);
   llvm::sort(ordered);
   auto *repeated = std::adjacent_find(ordered.begin(), ordered.end());

@@ -50,6 +50,7 @@ public:
     return report(constraint, {MessagePart(parts)...});
   }
 
+  LogicalResult enoughOperands(ValueRange operands, unsigned fewest) const;
   LogicalResult rankedTensors(ValueRange operands) const;
   LogicalResult inRange(Constraint, StringRef what, ArrayRef<int64_t> dims, int64_t rank) const;
   LogicalResult unique(Constraint, StringRef what, ArrayRef<int64_t> values) const;

@@ -8,10 +8,11 @@ namespace {
 
 LogicalResult checkStaticOrBounded(const Rules &rules, RankedTensorType result) {
   if (result.hasStaticShape() ||
-      llvm::all_of(extentsOf(result), [](Extent extent) { return extent.limit() != kDynamic; }))
+      (result.getNumDynamicDims() == 1 &&
+       llvm::all_of(extentsOf(result), [](Extent extent) { return extent.limit() != kDynamic; })))
     return success();
-  return rules.broken("", "each size of the result must be static or bounded, but it is ", result,
-                      "; the op's dynamic form takes any shape");
+  return rules.broken("", "the result may have one dynamic size, if that is bounded, but is ",
+                      result, "; the op's dynamic form takes any shape");
 }
 
 LogicalResult checkBroadcastElements(const Rules &rules, RankedTensorType operand,
@@ -33,15 +34,23 @@ LogicalResult checkBroadcastElements(const Rules &rules, RankedTensorType operan
   return success();
 }
 
+LogicalResult checkBroadcastSizes(const Rules &rules, RankedTensorType operand,
+                                  ArrayRef<int64_t> dims, ArrayRef<int64_t> shape,
+                                  bool allowDynamicTarget) {
+  for (auto [dim, size, target] : llvm::enumerate(operand.getShape(), dims))
+    if (size != 1 && size != kDynamic && size != shape[target] &&
+        !(allowDynamicTarget && shape[target] == kDynamic))
+      return rules.broken("C5", "dimension ", dim, " of the operand must have size 1 or ",
+                          Extent(shape[target]), ", but has ", size);
+  return success();
+}
+
 LogicalResult checkBroadcast(const Rules &rules, RankedTensorType operand, ArrayRef<int64_t> dims,
-                             RankedTensorType result) {
+                             RankedTensorType result, bool allowDynamicTarget) {
   HLOKIT_TRY(rules.count("C2", "broadcast_dimensions", dims.size(), operand.getRank()));
   HLOKIT_TRY(rules.inRange("C3", "broadcast_dimensions", dims, result.getRank()));
   HLOKIT_TRY(rules.unique("C4", "broadcast_dimensions", dims));
-  for (auto [dim, size, target] : llvm::enumerate(operand.getShape(), dims))
-    if (size != 1 && !areCompatible(Extent(size), Extent(result.getDimSize(target))))
-      return rules.broken("C5", "dimension ", dim, " of the operand must have size 1 or ",
-                          result.getDimSize(target), ", but has ", size);
+  HLOKIT_TRY(checkBroadcastSizes(rules, operand, dims, result.getShape(), allowDynamicTarget));
   return checkBroadcastElements(rules, operand, dims, result);
 }
 
@@ -83,20 +92,25 @@ LogicalResult BroadcastOp::verify() { return verifyMovedTypes(*this, "", ""); }
 LogicalResult BroadcastInDimOp::verify() {
   Rules rules(*this);
   HLOKIT_TRY(checkStaticOrBounded(rules, getType()));
-  return checkBroadcast(rules, getOperand().getType(), getBroadcastDimensions(), getType());
+  return checkBroadcast(rules, getOperand().getType(), getBroadcastDimensions(), getType(),
+                        /*allowDynamicTarget=*/false);
 }
 
 LogicalResult DynamicBroadcastInDimOp::verify() {
   Rules rules(*this);
   RankedTensorType operand = getOperand().getType();
-  HLOKIT_TRY(checkBroadcast(rules, operand, getBroadcastDimensions(), getType()));
+  HLOKIT_TRY(checkBroadcast(rules, operand, getBroadcastDimensions(), getType(),
+                            /*allowDynamicTarget=*/true));
   HLOKIT_TRY(rules.count("C7", "output_dimensions", getOutputDimensions().getType().getDimSize(0),
                          getType().getRank()));
   HLOKIT_TRY(checkShapeOperand(rules, "C7", getOutputDimensions(), getType()));
+  if (auto shape = constantIntegers(getOutputDimensions()))
+    HLOKIT_TRY(checkBroadcastSizes(rules, operand, getBroadcastDimensions(), *shape,
+                                   /*allowDynamicTarget=*/false));
   ArrayRef<int64_t> growing = getKnownExpandingDimensions().value_or(ArrayRef<int64_t>());
   ArrayRef<int64_t> kept = getKnownNonexpandingDimensions().value_or(ArrayRef<int64_t>());
-  HLOKIT_TRY(rules.unique("C8", "the known expanding and nonexpanding dimensions",
-                          llvm::to_vector_of<int64_t>(llvm::concat<const int64_t>(growing, kept))));
+  HLOKIT_TRY(
+      rules.unique("C8", "the known expanding and nonexpanding dimensions", joined(growing, kept)));
   HLOKIT_TRY(rules.inRange("C9", "known_expanding_dimensions", growing, operand.getRank()));
   return rules.inRange("C10", "known_nonexpanding_dimensions", kept, operand.getRank());
 }

@@ -36,6 +36,7 @@ def DynamicBroadcastInDimOp : StableHloOp<"dynamic_broadcast_in_dim",
 
 def ReshapeOp : StableHloOp<"reshape", "The same elements, in row-major order, in another shape",
     [PureIfStatic]> {
+  let description = "The result is static, apart from at most one bounded dimension.";
   let arguments = (ins AnyHloTensor:$operand);
   let results = (outs AnyHloTensor:$result);
   let assemblyFormat = Functional<"operands">.format;
@@ -85,6 +86,10 @@ def GetDimensionSizeOp : StableHloOp<"get_dimension_size", "The size of a dimens
 def SetDimensionSizeOp : StableHloOp<"set_dimension_size",
     "Gives a dimension a size at run time, with its former size as the bound",
     [NoMemoryEffect, ShapeFunction]> {
+  let description = [{
+    The elements past `size` are dropped. A constant size that equals the bound makes the dimension
+    static.
+  }];
   let arguments = (ins HloTensor:$operand, IntTensor:$size, I64Attr:$dimension);
   let results = (outs HloTensor:$result);
   let assemblyFormat = Functional<"$operand `,` $size `,` `dim` `=` $dimension">.format;

@@ -167,6 +167,8 @@ LogicalResult DynamicPadOp::verify() {
   HLOKIT_TRY(checkPaddingValue(rules, getOperand(), getPaddingValue()));
   HLOKIT_TRY(checkMovedElements(rules, "C1", operand, getType()));
   HLOKIT_TRY(checkEntryPerDimension(rules, "C2", getOperands().drop_front(2), operand.getRank()));
+  HLOKIT_TRY(
+      rules.sameElement("C2", "the amounts of padding", getOperands().drop_front(2).getTypes()));
   auto low = constantIntegers(getEdgePaddingLow()), high = constantIntegers(getEdgePaddingHigh());
   auto interior = constantIntegers(getInteriorPadding());
   if (interior)

@@ -31,6 +31,9 @@ def DynamicUpdateSliceOp : StableHloOp<"dynamic_update_slice",
 
 def RealDynamicSliceOp : StableHloOp<"real_dynamic_slice", "A slice whose ranges are operands",
     [NoMemoryEffect]> {
+  let description = [{
+    Each list has an entry for each dimension, with the meaning that it has in `slice`.
+  }];
   let arguments = (ins HloTensor:$operand, SizesTensor:$start_indices, SizesTensor:$limit_indices,
                        SizesTensor:$strides);
   let results = (outs HloTensor:$result);

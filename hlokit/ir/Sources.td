@@ -46,6 +46,10 @@ def RngOp : StableHloOp<"rng", "Random numbers from a hidden state",
 
 def RngBitGeneratorOp : StableHloOp<"rng_bit_generator",
     "Random bits and the next state, from a given state", [PureIfStatic]> {
+  let description = [{
+    The output is a function of the state. Only a named algorithm gives the same bits on every back
+    end.
+  }];
   let arguments = (ins RngAlgorithmAttr:$rng_algorithm,
                        TensorOfKinds<"Integer | Float", "integers or floats">:$initial_state);
   let results = (outs TensorOfKinds<"Integer | Float", "integers or floats">:$output_state,

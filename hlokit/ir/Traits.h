@@ -18,6 +18,16 @@ public:
 template <typename OpType>
 class HasShapeFunction : public OpTrait::TraitBase<OpType, HasShapeFunction> {};
 
+template <typename OpType, template <unsigned> class Arity, unsigned... Counts>
+constexpr unsigned kArityAmong =
+    ((OpType::template hasTrait<Arity<Counts>::template Impl>() ? Counts : 0) + ...);
+
+/// How many operands an op has apart from its lists.
+template <typename OpType>
+constexpr unsigned kFewestOperands = OpType::template hasTrait<OpTrait::OneOperand>() +
+                                     kArityAmong<OpType, OpTrait::NOperands, 2, 3, 4, 5> +
+                                     kArityAmong<OpType, OpTrait::AtLeastNOperands, 1, 2>;
+
 /// Each element of the result depends only on the operands' elements at the same index.
 template <typename OpType>
 class Pointwise : public OpTrait::TraitBase<OpType, Pointwise> {};

@@ -28,6 +28,7 @@ bool isValidScale(double scale, Type expressed) {
 
 unsigned quantizedKind(quant::QuantizedType type) {
   if (!isa<IntegerType>(type.getStorageType()) ||
+      (type.isSigned() && !type.getStorageType().isSignlessInteger()) ||
       !isIntegerWidth(type.getStorageTypeIntegralWidth()) ||
       !isa_and_present<FloatType>(type.getExpressedType()))
     return 0;
@@ -162,8 +163,6 @@ bool haveCompatibleShapes(Type a, Type b) {
 bool areCompatible(Type a, Type b) {
   if (a == b)
     return true;
-  if (isa<TupleType>(a) && isa<TupleType>(b))
-    return areCompatible(cast<TupleType>(a).getTypes(), cast<TupleType>(b).getTypes());
   if (isa<FutureType>(a) && isa<FutureType>(b))
     return areCompatible(cast<FutureType>(a).getTypes(), cast<FutureType>(b).getTypes());
   bool sameKind = (isa<TensorType>(a) && isa<TensorType>(b)) || (isBuffer(a) && isBuffer(b));

@@ -38,7 +38,7 @@ bool haveSameBaselineElement(Type a, Type b);
 /// Whether one value could have both shapes at run time, bounds included.
 bool haveCompatibleShapes(Type a, Type b);
 
-/// Compatible shapes and the same baseline element, also within tuples and futures.
+/// Compatible shapes and the same baseline element, also within futures. Tuples must be equal.
 bool areCompatible(Type a, Type b);
 bool areCompatible(TypeRange a, TypeRange b);
 
