@@ -44,3 +44,17 @@ def InlineCompositesPass : CompositePass<"hlokit-inline-composites"> {
     ListOption<"except", "except", "std::string", "The composites to keep">
   ];
 }
+
+def RaiseCompositesPass : CompositePass<"hlokit-raise-composites"> {
+  let summary = "Finds known operations in a program with no markers, and makes them composites";
+  let description = [{
+    Raises gelu, silu, softmax, rms_norm, layer_norm, rope and attention to `hlokit.*` composites,
+    by what the ops compute rather than by how they are spelled.
+  }];
+  let options = [
+    ListOption<"only", "only", "std::string", "The operations to raise; all if there are none">,
+    ListOption<"except", "except", "std::string", "The operations to leave as they are">,
+    Option<"explain", "explain", "bool", "false",
+           "Say in remarks what is raised, and why a near miss is not">
+  ];
+}

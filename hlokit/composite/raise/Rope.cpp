@@ -1,0 +1,375 @@
+// Rotary embedding: each pair of elements (a, b) becomes (a cos - b sin, b cos + a sin). Programs
+// join the two halves either before they multiply or after, so a concatenate is the anchor.
+
+#include "hlokit/composite/raise/Raiser.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::raising {
+namespace {
+
+struct Signed {
+  Term *term;
+  bool isNegative;
+};
+
+/// One of the two products of a sum.
+struct Product {
+  Term *factors[2];
+  bool isNegative;
+};
+
+/// A tensor, or the part of it that `bounds` cuts out, in which the halves differ by one axis.
+struct Pairs {
+  Term *whole = nullptr;
+  Placed source;
+  SmallVector<int64_t> starts, limits, strides;
+};
+
+struct Rotation {
+  Pairs x;
+  Term *cos, *sin;
+  bool isBackward;
+  /// The type of the products and their sum.
+  Type computed;
+};
+
+/// Frameworks repeat a slice or a convert rather than reuse it.
+bool isSameValue(Value a, Value b, int depth = 3) {
+  Operation *left = a.getDefiningOp(), *right = b.getDefiningOp();
+  return a == b ||
+         (depth > 0 && left && right && left->getName() == right->getName() &&
+          (isLayout(left) || isa<SliceOp, ConvertOp, CosineOp, SineOp>(left)) &&
+          a.getType() == b.getType() && left->getAttrDictionary() == right->getAttrDictionary() &&
+          isSameValue(left->getOperand(0), right->getOperand(0), depth - 1));
+}
+
+class RopeMatcher {
+public:
+  explicit RopeMatcher(Raiser &raiser)
+      : raiser(raiser), formula(raiser.newFormula()), axes(formula.axes) {}
+
+  /// `x * cos + concatenate(-b, a) * sin`
+  bool raiseSum(Operation *root, ConcatenateOp join) {
+    Term *result = formula.liftResult(root);
+    std::optional<std::array<Product, 2>> products = productsOf(result);
+    for (int choice = 0; products && choice < 8; ++choice) {
+      const Product &plain = (*products)[choice / 4], &turned = (*products)[1 - choice / 4];
+      unsigned xSide = choice / 2 % 2, joinSide = choice % 2;
+      Signed x = strip(plain.factors[xSide]), joined = strip(turned.factors[joinSide]);
+      if (joined.term->op != join || x.isNegative != plain.isNegative)
+        continue;
+      Index index = joined.term->index;
+      AxisList &dimension = index[join.getDimension()];
+      std::optional<Index> parts = axes.regroup(dimension, {2, axes.size(dimension) / 2});
+      if (!parts || (*parts)[0].size() != 1)
+        return false;
+      half = (*parts)[0][0];
+      dimension = (*parts)[1];
+      Signed b = strip(formula.lift({join.getInputs()[0], index}));
+      Signed a = strip(formula.lift({join.getInputs()[1], index}));
+      std::optional<Pairs> pairs = pairsOf(a.term, b.term);
+      if (!pairs || !pairs->whole || !isSame(pairs->whole, x.term))
+        continue;
+      if (a.isNegative == b.isNegative)
+        return raiser.refuse("rope", "it swaps the halves without turning the sign of one");
+      bool isBackward = a.isNegative ^ joined.isNegative ^ turned.isNegative;
+      return rewrite({*pairs, plain.factors[1 - xSide], turned.factors[1 - joinSide], isBackward,
+                      result->type()},
+                     result);
+    }
+    return false;
+  }
+
+  /// `concatenate(a * cos - b * sin, b * cos + a * sin)`, or the parts of a complex product, as the
+  /// operands `first` and `first + 1` of `join`.
+  bool raiseHalves(ConcatenateOp join, unsigned first) {
+    Index index = axes.add(shapeOf(join.getInputs()[first]));
+    half = axes.add(2)[0][0];
+    Term *halves[2];
+    for (unsigned i : {0, 1}) {
+      halves[i] = formula.lift({join.getInputs()[first + i], index});
+      if (halves[i]->kind == Kind::Convert && !formula.open(halves[i]).empty())
+        halves[i] = halves[i]->operands[0];
+    }
+    std::optional<Rotation> rotation = isa_and_present<RealOp>(halves[0]->op)
+                                           ? matchComplex(halves[0], halves[1])
+                                           : matchReal(halves[0], halves[1]);
+    if (!rotation)
+      return false;
+    AxisList &dimension = index[join.getDimension()];
+    dimension.insert(dimension.begin(), half);
+    if (join.getInputs().size() == 2)
+      return rewrite(*rotation, formula.lift({join, index}));
+
+    // The elements that are not rotated are joined on in the same op.
+    if (!chooseLayout(*rotation, index))
+      return false;
+    Placed all{join, axes.add(shapeOf(join))};
+    raiser.replace(formula, all, [&](Emitter &emitter) {
+      SmallVector<Value> parts = join.getInputs();
+      parts[first] = emitter.arrange(emit(emitter, *rotation, join), index);
+      parts.erase(parts.begin() + first + 1);
+      return Placed{emitter.make<ConcatenateOp>(join.getType(), parts, join.getDimension()),
+                    all.index};
+    });
+    return true;
+  }
+
+private:
+  bool isSame(Term *a, Term *b) const {
+    return isSameValue(a->value, b->value) && axes.same(a->index, b->index);
+  }
+
+  /// Looks through changes of sign and, unless it `keepsType`, widening converts.
+  Signed strip(Term *term, bool keepsType = false) {
+    Signed found{term, false};
+    for (int steps = 0; steps < 4; ++steps) {
+      ArrayRef<Term *> operands;
+      if (found.term->kind == Kind::Negate || found.term->kind == Kind::Multiply)
+        operands = formula.open(found.term);
+      auto isMinusOne = [](Term *factor) {
+        return factor->kind == Kind::Constant && factor->constant == -1;
+      };
+      if (operands.size() == 1 || llvm::any_of(operands, isMinusOne))
+        found = {isMinusOne(operands[0]) ? operands.back() : operands[0], !found.isNegative};
+      else if (Term *narrow = keepsType ? nullptr : formula.beforeWidening(found.term))
+        found.term = narrow;
+    }
+    return found;
+  }
+
+  std::optional<std::array<Product, 2>> productsOf(Term *sum) {
+    if ((sum->kind != Kind::Add && sum->kind != Kind::Subtract) || formula.open(sum).empty())
+      return std::nullopt;
+    std::array<Product, 2> products;
+    for (unsigned i : {0, 1}) {
+      auto [product, isNegative] = strip(sum->operands[i], true);
+      if (product->kind != Kind::Multiply || formula.open(product).empty())
+        return std::nullopt;
+      products[i] = {{product->operands[0], product->operands[1]},
+                     isNegative != (i == 1 && sum->kind == Kind::Subtract)};
+    }
+    return products;
+  }
+
+  /// The tensor of which `a` and `b` are neighbouring runs, or the even and the odd elements.
+  std::optional<Pairs> pairsOf(Term *a, Term *b) {
+    auto first = dyn_cast_if_present<SliceOp>(a->op), second = dyn_cast_if_present<SliceOp>(b->op);
+    if (!first || !second || !isSameValue(first.getOperand(), second.getOperand()) ||
+        !isPlainTensor(first.getOperand().getType()) || !axes.same(a->index, b->index) ||
+        first.getStrides() != second.getStrides())
+      return std::nullopt;
+    Pairs pairs{nullptr,
+                {first.getOperand(), a->index},
+                llvm::to_vector(first.getStartIndices()),
+                llvm::to_vector(first.getLimitIndices()),
+                llvm::to_vector(first.getStrides())};
+    size_t along =
+        llvm::mismatch(pairs.starts, second.getStartIndices()).first - pairs.starts.begin();
+    if (along == pairs.starts.size() || first.getStartIndices().drop_front(along + 1) !=
+                                            second.getStartIndices().drop_front(along + 1))
+      return std::nullopt;
+
+    int64_t size = shapeOf(first)[along],
+            offset = second.getStartIndices()[along] - pairs.starts[along];
+    AxisList &dimension = pairs.source.index[along];
+    if (offset == size && (pairs.strides[along] == 1 || size == 1))
+      dimension.insert(dimension.begin(), half);
+    else if (offset == 1 && pairs.strides[along] == 2)
+      dimension.push_back(half);
+    else
+      return std::nullopt;
+    pairs.limits[along] = pairs.starts[along] + 2 * size;
+    pairs.strides[along] = 1;
+    if (llvm::equal(axes.shape(pairs.source.index), shapeOf(first.getOperand()))) {
+      pairs.whole = formula.lift(pairs.source);
+      while (Term *narrow = formula.beforeWidening(pairs.whole))
+        pairs.whole = narrow;
+    }
+    return pairs;
+  }
+
+  std::optional<Rotation> matchReal(Term *first, Term *second) {
+    std::optional<std::array<Product, 2>> sums[] = {productsOf(first), productsOf(second)};
+    std::optional<Rotation> best;
+    // Each product is read both ways round, and each sum too.
+    for (unsigned choice = 0; sums[0] && sums[1] && choice < 64; ++choice) {
+      Signed x[4], angle[4];
+      bool isNegative[4];
+      for (unsigned i = 0; i < 4; ++i) {
+        const Product &product = (*sums[i / 2])[(i ^ (choice >> (4 + i / 2))) % 2];
+        x[i] = strip(product.factors[(choice >> i) % 2]);
+        angle[i] = strip(product.factors[1 - (choice >> i) % 2], true);
+        isNegative[i] = product.isNegative ^ x[i].isNegative ^ angle[i].isNegative;
+      }
+      // The products are a cos, b sin, b cos and a sin.
+      if (!isa_and_present<SliceOp>(x[0].term->op) || isNegative[0] || isNegative[2] ||
+          !isSame(x[0].term, x[3].term) || !isSame(x[1].term, x[2].term) ||
+          !isSame(angle[0].term, angle[2].term) || !isSame(angle[1].term, angle[3].term))
+        continue;
+      std::optional<Pairs> pairs = pairsOf(x[0].term, x[1].term);
+      if (pairs && isNegative[1] == isNegative[3])
+        raiser.refuse("rope", "it mixes the halves without turning the sign of one");
+      else if (pairs && (!best || axes.size(axes.leaves(pairs->source.index)) >
+                                      axes.size(axes.leaves(best->x.source.index))))
+        best = {*pairs, angle[0].term, angle[1].term, isNegative[3], first->type()};
+    }
+    return best;
+  }
+
+  std::optional<Rotation> matchComplex(Term *real, Term *imaginary) {
+    auto product = real->op->getOperand(0).getDefiningOp<MulOp>();
+    if (!product || !isa_and_present<ImagOp>(imaginary->op) ||
+        imaginary->op->getOperand(0) != product || !axes.same(real->index, imaginary->index) ||
+        !isPlainTensor(real->value.getType()) ||
+        !llvm::all_equal(
+            {product.getType(), product.getLhs().getType(), product.getRhs().getType()}))
+      return std::nullopt;
+    for (unsigned side : {0, 1}) {
+      Term *number = formula.lift({product->getOperand(side), real->index});
+      if (!isa_and_present<ComplexOp>(number->op))
+        continue;
+      Signed a = strip(formula.lift({number->op->getOperand(0), number->index}));
+      Signed b = strip(formula.lift({number->op->getOperand(1), number->index}));
+      std::optional<Pairs> pairs = pairsOf(a.term, b.term);
+      Term *turn = formula.lift({product->getOperand(1 - side), real->index});
+      if (pairs && !a.isNegative && !b.isNegative && turn->kind != Kind::Constant)
+        return Rotation{*pairs, turn, turn, false, real->type()};
+    }
+    return std::nullopt;
+  }
+
+  /// Brings the pairs into the last dimension, also from a dimension of their own beside it.
+  bool chooseLayout(const Rotation &rotation, const Index &index) {
+    layout = index;
+    if (layout.size() > 1 &&
+        (axes.same(layout.back(), half) || axes.same(layout.end()[-2], half))) {
+      AxisList last = layout.pop_back_val();
+      layout.back().append(last);
+    }
+    AxisList last = axes.leaves(layout.back());
+    isInterleaved = last.size() > 1 && last.back() == half;
+    if (last.size() < 2 || (last.front() != half && !isInterleaved) ||
+        !axes.covers(rotation.x.source.index, axes.leaves(layout)))
+      return raiser.refuse("rope", "its pairs are not along the last dimension");
+    return true;
+  }
+
+  bool rewrite(const Rotation &rotation, Term *result) {
+    if (!chooseLayout(rotation, result->index))
+      return false;
+    Term *narrow = formula.narrowedTo(result);
+    Value x = rotation.x.whole ? rotation.x.whole->value : rotation.x.source.value;
+    if (narrow->type() == getElementTypeOrSelf(x))
+      result = narrow;
+    raiser.replace(formula, *result,
+                   [&](Emitter &emitter) { return emit(emitter, rotation, result->value); });
+    return true;
+  }
+
+  /// Gives the type of `old`.
+  Placed emit(Emitter &emitter, const Rotation &rotation, Value old) {
+    const Pairs &pairs = rotation.x;
+    Value x = pairs.whole ? emitter.fetch(pairs.whole, layout)
+                          : emitter.arrange({emitter.make<SliceOp>(pairs.source.value, pairs.starts,
+                                                                   pairs.limits, pairs.strides),
+                                             pairs.source.index},
+                                            layout);
+    Type type = getElementTypeOrSelf(old);
+    if (getElementTypeOrSelf(x) != type)
+      x = emitter.convert(x, rotation.computed);
+
+    SmallVector<Placed> operands = {{x, layout}};
+    for (Term *angle : {rotation.cos, rotation.sin}) {
+      AxisList varying = axes.leaves(angle->index);
+      varying.push_back(half);
+      Index index = axes.narrow(layout, varying);
+      bool isSine = operands.size() == 2;
+      Value value;
+      if (isa<ComplexType>(angle->type()))
+        value = emitter.arrange(
+            {isSine ? emitter.make<ImagOp>(angle->value) : emitter.make<RealOp>(angle->value),
+             angle->index},
+            index);
+      else
+        value = emitter.fetch(angle, index);
+      operands.push_back(
+          {isSine && rotation.isBackward ? emitter.make<NegOp>(value) : value, index});
+    }
+    CompositeInfo info = raiser.announce(
+        "rope", {{"interleaved", BoolAttr::get(old.getContext(), isInterleaved)}}, old.getLoc());
+    Value rotated =
+        emitter.composite(info, operands, [&](Emitter &inside, ArrayRef<Placed> arguments) {
+          return inside.convert(rotate(inside, arguments, rotation.computed),
+                                getElementTypeOrSelf(x));
+        });
+    return {emitter.convert(rotated, type), layout};
+  }
+
+  /// The operands hold a cosine and a sine for each element, so every spelling gets this one, whose
+  /// products and sums round as its own do.
+  Value rotate(Emitter &emitter, ArrayRef<Placed> arguments, Type computed) {
+    Value x = emitter.convert(arguments[0].value, computed);
+    Index split = layout;
+    if (isInterleaved) {
+      split.back() = axes.without(layout.back(), half);
+      split.push_back({half});
+    }
+    Value paired = emitter.arrange({x, layout}, split);
+    SmallVector<int64_t> starts(split.size(), 0), limits = axes.shape(split),
+                                                  strides(split.size(), 1);
+    int64_t size = limits.back();
+    limits.back() = size / 2;
+    Value a = emitter.make<SliceOp>(paired, starts, limits, strides);
+    starts.back() = size / 2;
+    limits.back() = size;
+    Value b = emitter.make<NegOp>(emitter.make<SliceOp>(paired, starts, limits, strides));
+    Value turned = emitter.arrange(
+        {emitter.make<ConcatenateOp>(paired.getType(), ValueRange{b, a}, split.size() - 1), split},
+        layout);
+    Value along = emitter.make<MulOp>(x, emitter.arrange(arguments[1], layout));
+    return emitter.make<AddOp>(along,
+                               emitter.make<MulOp>(turned, emitter.arrange(arguments[2], layout)));
+  }
+
+  Raiser &raiser;
+  Formula formula;
+  Axes &axes;
+  /// The axis of size 2 that tells a from b.
+  Axis half = 0;
+  Index layout;
+  bool isInterleaved = false;
+};
+
+} // namespace
+
+void raiseRopes(Raiser &raiser) {
+  if (!raiser.wants("rope"))
+    return;
+  auto isJoin = [](Operation *op) {
+    return isa<ConcatenateOp>(op) && op->getNumOperands() <= 3 &&
+           isPlainTensor(op->getResult(0).getType()) &&
+           isTensorOf(op->getResult(0).getType(), Elements::Float) &&
+           llvm::all_of(op->getOperands(),
+                        [&](Value part) {
+                          return isPlainTensor(part.getType()) &&
+                                 ShapedType::isStaticShape(shapeOf(part));
+                        }) &&
+           ShapedType::isStaticShape(shapeOf(op->getResult(0)));
+  };
+  raiser.forEachAnchor(isJoin, [&](Operation *anchor) {
+    auto join = cast<ConcatenateOp>(anchor);
+    TypeRange parts = join.getOperandTypes();
+    for (unsigned first = 0; first + 1 < parts.size(); ++first)
+      if (parts[first] == parts[first + 1] && RopeMatcher(raiser).raiseHalves(join, first))
+        return true;
+    return parts.size() == 2 && parts[0] == parts[1] &&
+           llvm::any_of(raiser.possibleResults(join, 2),
+                        [&](Operation *root) { return RopeMatcher(raiser).raiseSum(root, join); });
+  });
+}
+
+} // namespace hlokit::raising

@@ -1,0 +1,195 @@
+#include "hlokit/composite/raise/Scores.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::raising {
+namespace {
+
+/// A score at or below this is masked. BERT's -10000 is -9984 in bf16.
+constexpr double maskedScore = -9000;
+
+/// Adding any score to a number below this leaves it as it is.
+constexpr double absorbingScore = -1e20;
+
+} // namespace
+
+Scores::Scores(Formula &formula, Term *last) : formula(formula) {
+  int budget = 64;
+  if (follow(last, budget))
+    interpret();
+}
+
+bool Scores::follow(Term *term, int &budget) {
+  if (--budget < 0 || term->kind == Kind::Constant ||
+      !formula.axes.covers(term->index, formula.frame))
+    return false;
+  if (kindOf(term->op) == Kind::Dot) {
+    dot = term;
+    return true;
+  }
+  if (!isPointwise(term->kind) || !isa<FloatType>(term->type()))
+    return false;
+  for (auto [number, operand] : llvm::enumerate(formula.open(term)))
+    if (follow(operand, budget)) {
+      steps.push_back(classify(term, number));
+      return true;
+    }
+  return false;
+}
+
+Scores::Step Scores::classify(Term *term, unsigned scores) {
+  if (term->kind == Kind::Convert)
+    return {Step::Keep, term, scores};
+  if (term->kind == Kind::Tanh)
+    return {Step::Cap, term, scores};
+  if (term->kind == Kind::Negate)
+    return {Step::Scale, term, scores, -1};
+  if (term->operands.size() < 2)
+    return {Step::Unknown, term, scores};
+
+  Term *other = term->operands[term->kind == Kind::Select ? 3 - scores : scores == 0];
+  bool isConstant = other->kind == Kind::Constant;
+  bool isShift = isConstant && std::abs(other->constant) < 1;
+  if (term->kind == Kind::Add)
+    return {isShift ? Step::Keep : Step::Add, term, scores};
+  if (term->kind == Kind::Subtract && scores == 0)
+    return {isShift ? Step::Keep : Step::Subtract, term, scores};
+  if (term->kind == Kind::Multiply && isConstant)
+    return {Step::Scale, term, scores, other->constant};
+  if (term->kind == Kind::Divide && isConstant && scores == 0)
+    return {Step::Scale, term, scores, 1 / other->constant};
+  if (term->kind == Kind::Select && isConstant)
+    return {Step::Select, term, scores, other->constant};
+  // Keeps the sum of two masks finite.
+  if (term->kind == Kind::Maximum && isConstant && other->constant <= 7 * maskedScore)
+    return {Step::Keep, term, scores};
+  return {Step::Unknown, term, scores};
+}
+
+void Scores::interpret() {
+  bool isCapped = false;
+  double afterCap = 1;
+  const Step *firstMask = llvm::find_if(steps, [](const Step &step) { return step.isMask(); });
+  for (const Step &step : steps) {
+    if (step.effect == Step::Unknown)
+      objection = "its scores pass through an op that is no constant scale, soft cap or mask";
+    if (step.effect == Step::Cap && (std::exchange(isCapped, true) || firstMask < &step))
+      objection = "its scores are capped twice, or after they are masked";
+    if (step.effect == Step::Scale)
+      (isCapped ? afterCap : scale) *= step.number;
+    if (step.isMask() || (step.effect == Step::Scale && firstMask < &step))
+      masking.assign(firstMask, &step + 1);
+  }
+  // b * tanh(a * s) is |b| * tanh(a * b * s / |b|).
+  scale *= afterCap;
+  softcap = isCapped ? std::abs(afterCap) : 0;
+
+  double laterFactors = 1;
+  for (const Step &step : llvm::reverse(masking))
+    if (step.effect == Step::Scale)
+      laterFactors *= step.number;
+    else if (step.effect == Step::Select && !(step.number * laterFactors <= maskedScore))
+      objection = "its masked scores are not low enough to get no weight";
+}
+
+unsigned Scores::narrowestBits() const {
+  unsigned bits = dot->bits();
+  for (const Step &step : steps)
+    bits = std::min(bits, step.term->bits());
+  return bits;
+}
+
+bool Scores::isBoolean() const {
+  return llvm::all_of(masking, [&](const Step &step) {
+    return !step.isMask() || (step.effect == Step::Select && step.number == masking[0].number);
+  });
+}
+
+bool Scores::isSingleSum() const { return masking.size() == 1 && masking[0].effect == Step::Add; }
+
+std::optional<Placed> Scores::makeMask(Emitter &emitter, const Index &index) const {
+  if (masking.empty())
+    return std::nullopt;
+  AxisList varying;
+  for (const Step &step : masking)
+    if (step.isMask())
+      varying.append(formula.axes.leaves(step.mask()->index));
+  Index narrow = formula.axes.narrow(index, varying);
+  return Placed{isBoolean() ? mergeBoolean(emitter, narrow) : mergeAdditive(emitter, narrow),
+                narrow};
+}
+
+Value Scores::mergeBoolean(Emitter &emitter, const Index &index) const {
+  Value merged;
+  for (const Step &step : masking)
+    if (step.isMask()) {
+      Value kept = emitter.fetch(step.mask(), index);
+      if (step.scores == 2)
+        kept = emitter.make<NotOp>(kept);
+      merged = merged ? emitter.make<AndOp>(merged, kept) : kept;
+    }
+  return merged;
+}
+
+/// What the steps make of scores that are all 0.
+Value Scores::mergeAdditive(Emitter &emitter, const Index &index) const {
+  Type type = masking.back().term->type();
+  auto constant = [&](double number) { return emitter.constant(type, number, index); };
+  Value merged;
+  for (const Step &step : masking)
+    if (step.effect == Step::Scale) {
+      merged = emitter.make<MulOp>(merged, constant(step.number));
+    } else if (step.effect == Step::Select) {
+      Value kept = merged ? merged : constant(0), masked = constant(step.number);
+      if (step.scores == 2)
+        std::swap(kept, masked);
+      merged = emitter.make<SelectOp>(emitter.fetch(step.mask(), index), kept, masked);
+    } else if (step.isMask()) {
+      Value part = emitter.convert(emitter.fetch(step.mask(), index), type);
+      if (step.effect == Step::Subtract)
+        part = emitter.make<NegOp>(part);
+      merged = merged ? emitter.make<AddOp>(merged, part) : part;
+    }
+  return merged;
+}
+
+void Scores::bindMask(Emitter &emitter, const Placed &mask) const {
+  if (isSingleSum())
+    return emitter.bind(masking[0].mask(), mask);
+
+  bool keepsFirst = isBoolean();
+  if (keepsFirst) {
+    Value condition = masking[0].scores == 2 ? emitter.make<NotOp>(mask.value) : mask.value;
+    // A condition of rank 0 stands for one of the full shape.
+    masking[0].term->operandIndices[0] = masking[0].term->index;
+    emitter.bind(masking[0].mask(), {condition, mask.index});
+  }
+  std::optional<double> weakFill;
+  for (const Step &step : ArrayRef(masking).drop_front(keepsFirst)) {
+    Term *term = step.term;
+    if (step.isMask())
+      emitter.bind(term, {emitter.emit(term->operands[step.scores], term->index), term->index});
+    if (step.effect == Step::Select && step.number > absorbingScore)
+      weakFill = step.number;
+    else if (step.effect == Step::Scale && weakFill)
+      *weakFill *= step.number;
+  }
+  if (keepsFirst)
+    return;
+
+  Term *last = masking.back().term;
+  Value spread = emitter.arrange(mask, last->index);
+  Value masked = emitter.make<AddOp>(emitter.emit(last, last->index), spread);
+  // In a row that is masked throughout, the scores would show through a mask that is only added.
+  if (weakFill) {
+    Value fill = emitter.constant(last->type(), *weakFill, last->index);
+    masked = emitter.make<SelectOp>(emitter.make<CompareOp>(spread, fill, ComparisonDirection::LE),
+                                    spread, masked);
+  }
+  emitter.bind(last, {masked, last->index});
+}
+
+} // namespace hlokit::raising

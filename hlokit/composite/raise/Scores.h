@@ -1,0 +1,54 @@
+#pragma once
+
+#include "hlokit/composite/raise/Emitter.h"
+
+namespace hlokit::raising {
+
+/// What an attention does between its first contraction and its softmax: it scales, caps and masks.
+class Scores {
+public:
+  /// Follows `last` back to a contraction. If there is none that way, `isFound` is false; if there
+  /// is one but the way is not an attention's, `objection` says why.
+  Scores(Formula &formula, Term *last);
+
+  bool isFound() const { return dot != nullptr; }
+
+  unsigned narrowestBits() const;
+
+  /// All masks as one of `index`, less the dimensions that it does not vary in.
+  std::optional<Placed> makeMask(Emitter &emitter, const Index &index) const;
+
+  /// Makes the terms use that mask. The contraction's inputs must be bound.
+  void bindMask(Emitter &emitter, const Placed &mask) const;
+
+  Term *dot = nullptr;
+  double scale = 1, softcap = 0;
+  llvm::StringRef objection;
+
+private:
+  struct Step {
+    enum Effect { Keep, Scale, Cap, Add, Subtract, Select, Unknown } effect;
+    Term *term;
+    /// Which operand is the scores.
+    unsigned scores;
+    /// The factor, or what a masked score becomes.
+    double number = 0;
+
+    bool isMask() const { return effect >= Add && effect <= Select; }
+    Term *mask() const { return term->operands[effect == Select ? 0 : 1 - scores]; }
+  };
+
+  bool follow(Term *term, int &budget);
+  static Step classify(Term *term, unsigned scores);
+  void interpret();
+  bool isBoolean() const;
+  bool isSingleSum() const;
+  mlir::Value mergeBoolean(Emitter &emitter, const Index &index) const;
+  mlir::Value mergeAdditive(Emitter &emitter, const Index &index) const;
+
+  Formula &formula;
+  /// In program order; and those from the first mask to the last mask or factor.
+  llvm::SmallVector<Step> steps, masking;
+};
+
+} // namespace hlokit::raising
