@@ -1,4 +1,5 @@
 #include "hlokit/chlo/Families.h"
+#include "hlokit/chlo/RaggedDot.h"
 #include "hlokit/ir/Contraction.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -82,12 +83,13 @@ LogicalResult TopKOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl
 }
 LogicalResult TopKOp::verify() { return verifyInferredTypes(*this, "", ""); }
 
-LogicalResult RaggedDotOp::verify() {
-  Rules rules(*this);
-  RaggedDotDimensionNumbersAttr dims = getRaggedDotDimensionNumbers();
-  Extents lhs = extentsOf(getLhs()), rhs = extentsOf(getRhs()), sizes = extentsOf(getGroupSizes());
+FailureOr<Extents> raggedDotExtents(RaggedDotOp op) {
+  Rules rules(op);
+  RaggedDotDimensionNumbersAttr dims = op.getRaggedDotDimensionNumbers();
+  Extents lhs = extentsOf(op.getLhs()), rhs = extentsOf(op.getRhs()),
+          sizes = extentsOf(op.getGroupSizes());
   ArrayRef<int64_t> ragged = dims.getLhsRaggedDimensions(), group = dims.getRhsGroupDimensions();
-  HLOKIT_TRY(stablehlo::checkPrecisions(rules, "", getPrecisionConfigAttr()));
+  HLOKIT_TRY(stablehlo::checkPrecisions(rules, "", op.getPrecisionConfigAttr()));
   HLOKIT_TRY(rules.count("", "lhs_ragged_dimensions", ragged.size(), 1));
   HLOKIT_TRY(rules.inRange("", "lhs_ragged_dimensions", ragged, lhs.size()));
   bool isSummed = llvm::is_contained(dims.getLhsContractingDimensions(), ragged.front());
@@ -114,17 +116,23 @@ LogicalResult RaggedDotOp::verify() {
   FailureOr<Extents> result =
       stablehlo::dotGeneralExtents(rules, widened, rhs,
                                    stablehlo::DotDimensionNumbersAttr::get(
-                                       getContext(), dims.getLhsBatchingDimensions(),
+                                       op.getContext(), dims.getLhsBatchingDimensions(),
                                        dims.getRhsBatchingDimensions(), lhsSummed, rhsSummed));
   HLOKIT_TRY(result);
   Extents expected = groupedBy(lhs, dims);
   expected.push_back(sizes.back());
   if (sizes.size() > 1 && !areCompatible(sizes, expected))
     return rules.broken("", "group_sizes must be a vector or have shape ", ArrayRef(expected),
-                        ", but is ", getGroupSizes().getType());
+                        ", but is ", op.getGroupSizes().getType());
   if (isSummed)
     result->insert(result->begin(), sizes.back());
-  return rules.resultShape("", getType(), *result);
+  return result;
+}
+
+LogicalResult RaggedDotOp::verify() {
+  FailureOr<Extents> extents = raggedDotExtents(*this);
+  HLOKIT_TRY(extents);
+  return Rules(*this).resultShape("", getType(), *extents);
 }
 
 LogicalResult ScanOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl<Type> &types) {
