@@ -19,6 +19,8 @@ LogicalResult withoutChlo(ModuleOp module, bool asComposites,
   if (!chlo || !module.walk(findChlo).wasInterrupted())
     return use(module);
   OwningOpRef<ModuleOp> copy = module.clone();
+  if (failed(asComposites ? lowerChloForArtifact(*copy) : lowerChlo(*copy)))
+    return failure();
   return use(*copy);
 }
 

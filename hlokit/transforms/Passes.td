@@ -8,3 +8,44 @@ def AnnotateInferredTypesPass : Pass<"hlokit-annotate-inferred-types"> {
     results. Nothing else changes.
   }];
 }
+
+def ChloLegalizeToStablehloPass : Pass<"chlo-legalize-to-stablehlo", "::mlir::ModuleOp"> {
+  let summary = "Replaces each CHLO op with StableHLO ops";
+  let description = [{
+    Floats narrower than 32 bits are computed in `f32`. Sizes that are not static are read with
+    `get_dimension_size`, so no other dialect is needed.
+  }];
+  let dependentDialects = ["::mlir::stablehlo::StablehloDialect"];
+}
+
+def StablehloRefineArgumentsPass : Pass<"stablehlo-refine-arguments", "::mlir::ModuleOp"> {
+  let summary = "Gives the arguments of the entry function more specific types";
+  let description = [{
+    The program stays valid and runs as before. `--stablehlo-refine-shapes` then carries the new
+    sizes through it.
+  }];
+  let options = [ListOption<"types", "types", "std::string", "A type for each argument">];
+  let dependentDialects = ["::mlir::stablehlo::StablehloDialect"];
+}
+
+def StablehloRefineShapesPass : Pass<"stablehlo-refine-shapes", "::mlir::ModuleOp"> {
+  let summary = "Makes every size static that follows from the arguments' types";
+  let description = [{
+    Goes through control flow, calls and composites, and folds the arithmetic on sizes. A function
+    or a decomposition whose users differ is cloned.
+  }];
+  let dependentDialects = ["::mlir::stablehlo::StablehloDialect", "::mlir::chlo::ChloDialect"];
+}
+
+def StablehloCanonicalizeDynamismPass
+    : Pass<"stablehlo-canonicalize-dynamism", "::mlir::ModuleOp"> {
+  let summary = "Replaces ops whose shape operands are constant with their static forms";
+  let dependentDialects = ["::mlir::stablehlo::StablehloDialect", "::mlir::chlo::ChloDialect"];
+}
+
+def StablehloCheckShapeAssertionsPass
+    : Pass<"stablehlo-check-shape-assertions", "::mlir::ModuleOp"> {
+  let summary = "Removes the shape assertions that hold, and reports the others";
+  let options = [Option<"enableShapeAssertions", "enable-shape-assertions", "bool", "true",
+                        "With false, removes them all without a check">];
+}

@@ -1,0 +1,182 @@
+#include "hlokit/transforms/ChloLowering.h"
+
+#include "hlokit/transforms/Passes.h"
+#include "hlokit/transforms/Retype.h"
+#include "hlokit/transforms/chlo/Functions.h"
+#include "hlokit/transforms/chlo/Structured.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::lowering {
+namespace {
+
+using Unary = Expr (*)(Expr);
+using Binary = Expr (*)(Expr, Expr);
+
+Unary unaryFunction(StringRef name) {
+  return llvm::StringSwitch<Unary>(name)
+      .Case("_asin_acos_kernel", asinAcosKernel)
+      .Case("acos", acos)
+      .Case("acosh", acosh)
+      .Case("asin", asin)
+      .Case("asinh", asinh)
+      .Case("atan", atan)
+      .Case("atanh", atanh)
+      .Case("bessel_i1e", besselI1e)
+      .Case("cosh", cosh)
+      .Case("digamma", digamma)
+      .Case("erf", erf)
+      .Case("erf_inv", erfInv)
+      .Case("erfc", erfc)
+      .Case(
+          "is_inf", +[](Expr x) { return abs(x) == kInfinity; })
+      .Case(
+          "is_neg_inf", +[](Expr x) { return x == -kInfinity; })
+      .Case(
+          "is_pos_inf", +[](Expr x) { return x == kInfinity; })
+      .Case("lgamma", lgamma)
+      .Case("sinh", sinh)
+      .Default(nullptr);
+}
+
+Expr widened(Expr x) {
+  auto type = dyn_cast<FloatType>(x.element());
+  return type && type.getWidth() < 32 ? x.as(Float32Type::get(type.getContext())) : x;
+}
+
+/// `name` is that of a CHLO op, or else of a StableHLO op.
+Expr applyFunction(StringRef name, ArrayRef<Expr> operands) {
+  Expr x = operands.front(), y = operands.back();
+  if (Unary function = unaryFunction(name))
+    return function(widened(x));
+  if (name == "zeta" || name == "polygamma") {
+    Expr first = widened(x), second = widened(y);
+    return name == "zeta" ? zeta(first, second) : polygamma(first, second);
+  }
+  if (name == "next_after")
+    return nextAfter(x, y);
+  if (name == "mulhi")
+    return multiplyHigh(x, y);
+  if (name == "conj")
+    return conj(x);
+  return name == "square" ? square(x) : apply(name, operands);
+}
+
+/// The size that two sizes broadcast to.
+Size broadcastSize(Emitter &emitter, const Size &a, const Size &b) {
+  if (a.extent.isStatic())
+    return a.extent.size == 1 ? b : a;
+  if (b.extent.isStatic())
+    return b.extent.size == 1 ? a : b;
+  Value isOne = emitter.emit<CompareOp>(a.value, emitter.scalar(1), EQ);
+  return {leastSpecific(a.extent, b.extent), emitter.emit<SelectOp>(isOne, b.value, a.value)};
+}
+
+/// Operands of lower rank go along `broadcast_dimensions`, or else along the last dimensions.
+Values broadcastOperands(Emitter &emitter, Operation *op) {
+  int64_t rank = tensorType(op->getResult(0)).getRank();
+  auto given = op->getAttrOfType<DenseI64ArrayAttr>("broadcast_dimensions");
+  auto dimensionsOf = [&](Value operand) {
+    int64_t own = tensorType(operand).getRank();
+    return given && own < rank && given.size() == own ? llvm::to_vector(given.asArrayRef())
+                                                      : dimensionRange(rank - own, rank);
+  };
+  Sizes sizes(rank, 1);
+  for (Value operand : op->getOperands())
+    for (auto [dimension, size] : llvm::zip(dimensionsOf(operand), emitter.sizesOf(operand)))
+      sizes[dimension] = broadcastSize(emitter, sizes[dimension], size);
+  return llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return emitter.broadcast(operand, sizes, dimensionsOf(operand));
+  });
+}
+
+Values lowerCompare(Emitter &emitter, chlo::BroadcastCompareOp op) {
+  Values operands = broadcastOperands(emitter, op);
+  auto order = op.getCompareType().value_or(chlo::ComparisonType::NOTYPE);
+  return {emitter.emit<CompareOp>(
+      operands[0], operands[1],
+      *symbolizeComparisonDirection(stringifyComparisonDirection(op.getComparisonDirection())),
+      *symbolizeComparisonType(stringifyComparisonType(order)))};
+}
+
+Values lowerConstantLike(Emitter &emitter, chlo::ConstantLikeOp op) {
+  return {emitter.splat(op.getValue(), emitter.sizesOf(op.getOperand()))};
+}
+
+FailureOr<Values> lowerElementwise(Emitter &emitter, Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  if (isa<chlo::BesselI1eOp>(op) && elementKind(op->getResult(0).getType()) == Elements::Complex)
+    return op->emitOpError("cannot be lowered for complex numbers");
+  Values values =
+      name.consume_front("broadcast_") ? broadcastOperands(emitter, op) : Values(op->getOperands());
+  Formula formula(emitter, emitter.sizesOf(values.front()));
+  auto operands = llvm::map_to_vector(values, [&](Value value) { return Expr(formula, value); });
+  return Values{applyFunction(name, operands).value};
+}
+
+FailureOr<Values> emitLowering(Emitter &emitter, Operation *op) {
+  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes())))
+    if (!isTensorOf(type, Elements::Plain))
+      return op->emitOpError("can only be lowered for ranked tensors that are not quantized, but "
+                             "has ")
+             << type;
+  return llvm::TypeSwitch<Operation *, FailureOr<Values>>(op)
+      .Case([&](chlo::ConstantOp op) {
+        return Values{emitter.emit<ConstantOp>(Attribute(op.getValue()))};
+      })
+      .Case([&](chlo::ConstantLikeOp op) { return lowerConstantLike(emitter, op); })
+      .Case([&](chlo::BroadcastCompareOp op) { return lowerCompare(emitter, op); })
+      .Case([&](chlo::TopKOp op) { return lowerTopK(emitter, op); })
+      .Case([&](chlo::RaggedDotOp op) { return lowerRaggedDot(emitter, op); })
+      .Case([&](chlo::ScanOp op) { return lowerScan(emitter, op); })
+      .Default([&](Operation *op) { return lowerElementwise(emitter, op); });
+}
+
+LogicalResult lower(Operation *op) {
+  Operation *before = op->getPrevNode();
+  Emitter emitter(op->getLoc(), op);
+  FailureOr<Values> values = emitLowering(emitter, op);
+  HLOKIT_TRY(values);
+  for (auto [result, value] : llvm::zip(op->getResults(), *values))
+    result.replaceAllUsesWith(
+        retype(emitter, emitter.convert(value, getElementTypeOrSelf(result)), result.getType()));
+  // Sizes are read before it is known whether anything needs them.
+  for (Operation *added = op->getPrevNode(); added != before;)
+    if (Operation *current = std::exchange(added, added->getPrevNode()); isOpTriviallyDead(current))
+      current->erase();
+  op->erase();
+  return success();
+}
+
+} // namespace
+} // namespace hlokit::lowering
+
+namespace hlokit {
+
+LogicalResult lowerChlo(ModuleOp module) {
+  module.getContext()->loadDialect<StablehloDialect>();
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    return isa_and_present<chlo::ChloDialect>(op->getDialect()) ? lowering::lower(op) : success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+#define GEN_PASS_DEF_CHLOLEGALIZETOSTABLEHLOPASS
+#include "hlokit/transforms/Passes.h.inc"
+
+namespace {
+
+struct ChloLegalizeToStablehlo : impl::ChloLegalizeToStablehloPassBase<ChloLegalizeToStablehlo> {
+  void runOnOperation() override {
+    if (failed(lowerChlo(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace hlokit

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "mlir/IR/Builders.h"
+
+namespace hlokit {
+
+/// The same value under a compatible type that is more or less specific. No cast is in StableHLO,
+/// so this is a conversion that changes nothing.
+mlir::Value retype(mlir::OpBuilder &builder, mlir::Value value, mlir::Type type);
+
+/// Retypes each operand just before the op.
+void retypeOperands(mlir::Operation *op, mlir::TypeRange types);
+
+} // namespace hlokit

@@ -1,0 +1,178 @@
+#include "hlokit/transforms/shapes/ResultTypes.h"
+
+#include "hlokit/chlo/RaggedDot.h"
+#include "hlokit/ir/Constants.h"
+#include "hlokit/ir/Contraction.h"
+#include "hlokit/ir/Convolution.h"
+#include "hlokit/transforms/shapes/Sizes.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::shapes {
+namespace {
+
+using Types = SmallVector<Type>;
+
+Types leavesOf(TypeRange types) {
+  Types leaves;
+  TupleType::get(types.front().getContext(), types).getFlattenedTypes(leaves);
+  return leaves;
+}
+
+/// `type`, whose leaves in turn take their shapes from the front of `shapes`.
+Type withShapes(Type type, ArrayRef<Value> &shapes) {
+  if (auto tuple = dyn_cast<TupleType>(type))
+    return TupleType::get(type.getContext(), llvm::map_to_vector(tuple, [&](Type element) {
+                            return withShapes(element, shapes);
+                          }));
+  return tensorOf(extentsIn(shapes.consume_front()), getElementTypeOrSelf(type));
+}
+
+FailureOr<Types> customCallTypes(CustomCallOp op) {
+  auto indices = shapeOperandIndices(op);
+  HLOKIT_TRY(indices);
+  if (!indices->empty()) {
+    auto operands = llvm::map_to_vector(*indices, [&](int64_t i) { return op.getOperand(i); });
+    ArrayRef<Value> shapes = operands;
+    return Types(
+        llvm::map_range(op.getResultTypes(), [&](Type type) { return withShapes(type, shapes); }));
+  }
+  if (op.getCallTargetName() == "stablehlo.dynamic_rng_bit_generator" && op.getNumOperands() == 2 &&
+      mayHoldSizes(op.getOperand(1).getType()))
+    return Types{op.getOperand(0).getType(),
+                 tensorOf(extentsIn(op.getOperand(1)), getElementTypeOrSelf(op.getOperand(1)))};
+  constexpr StringLiteral kKeepShape[] = {"Sharding", "mark_tensor", "mhlo.erf", "mhlo.tan",
+                                          "xla_mark_tensor"};
+  if (llvm::is_contained(kKeepShape, op.getCallTargetName()))
+    return Types(op.getOperandTypes());
+  Types types(op.getResultTypes());
+  for (auto alias : op.getOutputOperandAliases().getAsRange<OutputOperandAliasAttr>()) {
+    ArrayRef<int64_t> path = alias.getOutputTupleIndices();
+    if (alias.getOperandTupleIndices().empty() && path.size() == (types.size() > 1))
+      types[path.empty() ? 0 : path[0]] = op.getOperand(alias.getOperandIndex()).getType();
+  }
+  return types;
+}
+
+Extents bitcastExtents(BitcastConvertOp op) {
+  Extents extents = extentsOf(op.getOperand());
+  extents.resize(op.getType().getRank());
+  return extents;
+}
+
+Extents sliceExtents(RealDynamicSliceOp op, const SymbolTable &symbols) {
+  Extents extents =
+      distances(op.getStartIndices(), op.getLimitIndices(), op.getType().getRank(), symbols);
+  auto strides = constantIntegers(op.getStrides());
+  for (auto [dimension, extent] : llvm::enumerate(extents))
+    if (extent.isStatic())
+      extent = strides && (*strides)[dimension] > 0
+                   ? llvm::divideCeilSigned(extent.size, (*strides)[dimension])
+                   : kDynamic;
+  return extents;
+}
+
+Extents dotExtents(DotOp op) {
+  Extents extents = extentsOf(op.getLhs());
+  extents.pop_back();
+  llvm::append_range(extents, llvm::drop_begin(extentsOf(op.getRhs())));
+  return extents;
+}
+
+/// Letters name sizes. One that is broadcast, or a configuration with an ellipsis, tells nothing.
+Extents einsumExtents(StringRef configuration, ValueRange operands) {
+  auto [inputs, output] = configuration.split("->");
+  llvm::SmallDenseMap<char, Extent> sizes;
+  for (auto [letters, operand] :
+       llvm::zip(SmallVector<StringRef>(llvm::split(inputs, ',')), operands))
+    for (auto [letter, extent] : llvm::zip(letters, extentsOf(operand)))
+      if (auto [known, isNew] = sizes.try_emplace(letter, extent); known->second.size == 1)
+        known->second = extent;
+  if (configuration.contains('.') || configuration.contains(' '))
+    return {};
+  return llvm::map_to_vector<6>(output, [&](char letter) { return sizes.lookup(letter); });
+}
+
+/// A collective scales one dimension by the size of its groups, and keeps the others.
+Types scaledByGroups(Operation *op, int64_t dimension, bool grows) {
+  auto groups = op->getAttrOfType<DenseIntElementsAttr>("replica_groups");
+  // Otherwise a group also spans the partitions, whose number the op does not know.
+  bool isWhole = !op->hasAttr("channel_handle") || op->hasAttr("use_global_device_ids");
+  int64_t size = groups && isWhole && !groups.empty() ? groups.getType().getShape().back() : 0;
+  return Types(llvm::map_range(op->getOperands(), [&](Value operand) -> Type {
+    Extents extents = extentsOf(operand);
+    Extent &scaled = extents[dimension];
+    if (size == 0 || !scaled.isStatic())
+      scaled = {};
+    else
+      scaled = grows ? checkedProduct({scaled.size, size}).value_or(kDynamic) : scaled.size / size;
+    return tensorOf(extents, getElementTypeOrSelf(operand));
+  }));
+}
+
+FailureOr<Types> inferredTypes(Operation *op) {
+  Types types;
+  auto inferring = dyn_cast<InferTypeOpInterface>(op);
+  if (inferring)
+    HLOKIT_TRY(inferring.inferReturnTypes(op->getContext(), op->getLoc(), op->getOperands(),
+                                          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+                                          op->getRegions(), types));
+  return types;
+}
+
+} // namespace
+
+FailureOr<SmallVector<int64_t>> shapeOperandIndices(CustomCallOp op) {
+  Attribute listed = op->getDiscardableAttr("indices_of_shape_operands");
+  if (!listed)
+    return SmallVector<int64_t>();
+  Rules rules(op);
+  Types results = op.getNumResults() ? leavesOf(op.getResultTypes()) : Types();
+  auto indices = integersOf(listed);
+  if (!indices || indices->size() != results.size())
+    return rules.broken("", "indices_of_shape_operands must hold an integer for each of ",
+                        results.size(), " results, but is ", listed);
+  HLOKIT_TRY(rules.inRange("", "indices_of_shape_operands", *indices, op.getNumOperands()));
+  for (auto [index, result] : llvm::zip(*indices, results)) {
+    Type shape = op.getOperand(index).getType();
+    auto tensor = dyn_cast<RankedTensorType>(result);
+    if (!tensor || !isTensorOf(shape, Elements::Integer | Elements::Index, 1) ||
+        cast<RankedTensorType>(shape).getDimSize(0) != tensor.getRank())
+      return rules.broken("", "operand ", index, " must hold the shape of ", result, ", but is ",
+                          shape);
+  }
+  return *indices;
+}
+
+FailureOr<Types> deduceResultTypes(Operation *op, const SymbolTable &symbols) {
+  auto single = [&](FailureOr<Extents> extents) -> FailureOr<Types> {
+    HLOKIT_TRY(extents);
+    return Types{tensorOf(*extents, getElementTypeOrSelf(op->getResult(0)))};
+  };
+  return llvm::TypeSwitch<Operation *, FailureOr<Types>>(op)
+      .Case<DynamicBroadcastInDimOp, DynamicIotaOp, DynamicReshapeOp, RngOp>(
+          [&](Operation *) { return single(extentsIn(op->getOperands().back())); })
+      .Case<ConvertOp, UniformQuantizeOp, RngBitGeneratorOp>(
+          [&](Operation *) { return Types(op->getOperandTypes()); })
+      .Case([&](BitcastConvertOp op) { return single(bitcastExtents(op)); })
+      .Case([&](RealDynamicSliceOp op) { return single(sliceExtents(op, symbols)); })
+      .Case([&](DotOp op) { return single(dotExtents(op)); })
+      .Case([&](DotGeneralOp op) {
+        return single(dotGeneralExtents(Rules(op), extentsOf(op.getLhs()), extentsOf(op.getRhs()),
+                                        op.getDotDimensionNumbers()));
+      })
+      .Case([&](chlo::RaggedDotOp op) { return single(chlo::raggedDotExtents(op)); })
+      .Case<ConvolutionOp, DynamicConvOp>(
+          [&](auto op) { return single(convolutionExtents(Rules(op), op)); })
+      .Case<EinsumOp, UnaryEinsumOp>(
+          [&](auto op) { return single(einsumExtents(op.getEinsumConfig(), op->getOperands())); })
+      .Case([&](AllGatherOp op) { return scaledByGroups(op, op.getAllGatherDim(), true); })
+      .Case([&](ReduceScatterOp op) { return scaledByGroups(op, op.getScatterDimension(), false); })
+      .Case([&](CustomCallOp op) { return customCallTypes(op); })
+      .Default(inferredTypes);
+}
+
+} // namespace hlokit::shapes

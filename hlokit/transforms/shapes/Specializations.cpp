@@ -1,0 +1,83 @@
+#include "hlokit/transforms/shapes/Specializations.h"
+
+#include "hlokit/transforms/shapes/Assertions.h"
+#include "hlokit/transforms/shapes/StaticForms.h"
+#include "hlokit/transforms/shapes/Types.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::shapes {
+
+FlatSymbolRefAttr calleeOf(Operation *op) {
+  if (auto composite = dyn_cast<CompositeOp>(op))
+    return composite.getDecompositionAttr();
+  auto call = dyn_cast<func::CallOp>(op);
+  return call ? call.getCalleeAttr() : nullptr;
+}
+
+void setCallee(Operation *op, StringAttr name) {
+  op->setAttr(isa<CompositeOp>(op) ? "decomposition" : "callee", FlatSymbolRefAttr::get(name));
+}
+
+Specializations::Specializations(ModuleOp module) : symbols(module), sweeper(module) {
+  DenseMap<Operation *, SmallVector<Operation *>> callers;
+  SmallVector<Operation *> pending;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool hasWork = !areStatic(function.getArgumentTypes());
+    function.walk([&](Operation *op) {
+      hasWork = hasWork || !areStatic(op->getResultTypes()) || takesSizes(op) ||
+                isShapeAssertion(op) || isa<GetDimensionSizeOp>(op);
+      if (FlatSymbolRefAttr callee = calleeOf(op))
+        callers[symbols.lookup(callee.getAttr())].push_back(function);
+    });
+    if (hasWork)
+      pending.push_back(function);
+  }
+  while (!pending.empty())
+    if (Operation *function = pending.pop_back_val(); dynamic.insert(function).second)
+      pending.append(callers[function]);
+}
+
+size_t Specializations::countOf(func::FuncOp original) const {
+  auto found = copies.find(original.getSymNameAttr());
+  return found == copies.end() ? 0 : found->second.size();
+}
+
+std::pair<func::FuncOp, bool> Specializations::copyFor(func::FuncOp original, Attribute key) {
+  func::FuncOp &copy = byKey[{original, key}];
+  if (copy)
+    return {copy, false};
+  copy = original.clone();
+  copy.setPrivate();
+  copy.setName((original.getName() + ".refined." + Twine(byKey.size())).str());
+  copies[original.getSymNameAttr()].push_back(symbols.insert(copy, Block::iterator(original)));
+  sweeper.adopt(copy);
+  return {copy, true};
+}
+
+void Specializations::finish() {
+  sweeper.sweep(symbols);
+  DenseMap<StringAttr, StringAttr> renamed;
+  for (auto &[original, workingNames] : copies) {
+    int64_t suffix = 0;
+    for (StringAttr working : workingNames) {
+      auto copy = symbols.lookup<func::FuncOp>(working);
+      if (!copy)
+        continue;
+      StringAttr name = original;
+      while (symbols.lookup(name))
+        name = StringAttr::get(name.getContext(), original.getValue() + "_" + Twine(suffix++));
+      symbols.remove(copy);
+      copy.setSymNameAttr(name);
+      renamed[working] = symbols.insert(copy);
+    }
+  }
+  symbols.getOp()->walk([&](Operation *op) {
+    if (FlatSymbolRefAttr callee = calleeOf(op))
+      if (StringAttr name = renamed.lookup(callee.getAttr()))
+        setCallee(op, name);
+  });
+}
+
+} // namespace hlokit::shapes
