@@ -41,8 +41,10 @@ public:
     size_t count = computation.types.size();
     Tensors inputs = computation.promoted(call.operands.take_front(count));
     Tensors initials = computation.promoted(call.operands.drop_front(count));
-    if (computation.reducer) {
-      ElementType type = inputs[0].type, wide = computeType(type);
+    ElementType type = inputs[0].type, wide = computeType(type);
+    // As in XLA, short sums of narrow floats round at each step. Long ones would stall.
+    bool roundsEachStep = isFloat(type) && type != wide && product(window) <= 32;
+    if (computation.reducer && !roundsEachStep) {
       call.results[0] = reduceWith(call, inputs[0].as(wide), initials[0].as(wide)).as(type);
       return;
     }

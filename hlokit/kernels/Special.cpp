@@ -66,6 +66,15 @@ struct SingleErfInv {
   }
 };
 
+/// The formula of XLA and of CHLO's lowering, so that results agree with theirs. Its error grows
+/// with the size of x, to about 32 units in the last place.
+struct SingleCosh {
+  [[gnu::always_inline]] float operator()(float x) const {
+    constexpr float logHalf = -std::numbers::ln2_v<float>;
+    return math::exp(x + logHalf) + math::exp(logHalf - x);
+  }
+};
+
 /// Newton's method, on log erfc where erf is too flat.
 double erfInv(double x) {
   double size = std::abs(x);
@@ -224,7 +233,8 @@ Loop loopOf(Special operation, ElementType type) {
   case Atanh:
     return inDouble(type, [](auto x) { return std::atanh(x); });
   case Cosh:
-    return inDouble(type, [](auto x) { return std::cosh(x); });
+    return isSingle ? vectorLoop<float>(SingleCosh())
+                    : inDouble(type, [](auto x) { return std::cosh(x); });
   case Sinh:
     return inDouble(type, [](auto x) { return std::sinh(x); });
   case Erf:

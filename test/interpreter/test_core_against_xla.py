@@ -2,29 +2,11 @@
 
 import random
 
-import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
 from jax import lax
-
-import hlokit
-
-
-def compare_with_xla(function, *arguments, tolerance=0.0):
-    with jax.enable_x64():
-        jitted = jax.jit(function, keep_unused=True)
-        text = jitted.lower(*arguments).as_text()
-        expected = [np.asarray(x) for x in jax.tree.leaves(jitted(*arguments))]
-    actual = hlokit.parse(text).run(*arguments)
-    assert [(x.dtype, x.shape) for x in actual] == [(x.dtype, x.shape) for x in expected]
-    for index, (got, want) in enumerate(zip(actual, expected, strict=True)):
-        if jnp.issubdtype(want.dtype, jnp.inexact):
-            got, want = got.astype(complex), want.astype(complex)
-            np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance, err_msg=f"result {index}")
-        else:
-            np.testing.assert_array_equal(got, want, err_msg=f"result {index}")
 
 
 def all_pairs(values):
@@ -35,7 +17,7 @@ COMPARISONS = [lax.eq, lax.ne, lax.lt, lax.le, lax.gt, lax.ge, lax.max, lax.min]
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"])
-def test_integer_ops_at_their_edges(dtype):
+def test_integer_ops_at_their_edges(compare_with_xla, dtype):
     info = np.iinfo(dtype)
     edges = [0, 1, 2, 7, info.bits - 1, info.bits, info.max, info.max - 1, info.min, max(info.min, -1)]
     values = np.append(np.array(edges, dtype), np.random.default_rng(0).integers(info.min, info.max, 20, dtype))
@@ -48,7 +30,7 @@ def test_integer_ops_at_their_edges(dtype):
 @pytest.mark.parametrize(
     ("dtype", "tolerance"), [(ml_dtypes.bfloat16, 1e-2), (np.float16, 2e-3), (np.float32, 2e-6), (np.float64, 1e-14)]
 )
-def test_float_ops_at_their_edges(dtype, tolerance):
+def test_float_ops_at_their_edges(compare_with_xla, dtype, tolerance):
     edges = [0.0, -0.0, 1, -1, 0.5, -1.5, 2.5, 3, np.inf, -np.inf, np.nan]
     values = np.append(edges, np.random.default_rng(0).normal(0, 3, 20)).astype(dtype)
     binary = [lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.pow, lax.atan2, *COMPARISONS]
@@ -61,7 +43,7 @@ def test_float_ops_at_their_edges(dtype, tolerance):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.complex64, 1e-5), (np.complex128, 1e-13)])
-def test_complex_ops(dtype, tolerance):
+def test_complex_ops(compare_with_xla, dtype, tolerance):
     values = np.random.default_rng(0).normal(size=24).view(complex).astype(dtype)
     binary = [lax.add, lax.sub, lax.mul, lax.div, lax.pow, lax.eq]
     unary = [lax.abs, lax.sign, lax.real, lax.imag, lax.sqrt, lax.rsqrt, lax.exp, lax.expm1, lax.log, lax.log1p]
@@ -71,7 +53,7 @@ def test_complex_ops(dtype, tolerance):
     )
 
 
-def test_conversions_round_and_saturate():
+def test_conversions_round_and_saturate(compare_with_xla):
     values = np.array([0, -0.0, 0.3, -2.5, 3.5, 127.9, 200, -200, 449, 7e4, 3e9, -3e9, 1e19, 1e30, np.inf, np.nan])
     names = "bool int4 uint4 int8 uint8 int16 int32 uint32 int64 uint64 bfloat16 float16 float64 float8_e4m3fn"
     names += " float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e4m3b11fnuz float8_e4m3 float8_e3m4"
@@ -116,7 +98,7 @@ def random_op(draw, x, other):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_graphs_of_views_and_loops(seed):
+def test_random_graphs_of_views_and_loops(compare_with_xla, seed):
     """Integers keep the results exact, so any fault in strides, fusion or the reuse of memory shows."""
 
     def graph(*arguments):
@@ -133,7 +115,7 @@ def test_random_graphs_of_views_and_loops(seed):
 
 
 @pytest.mark.parametrize("shape", [(0, 3, 2), (3, 1, 20000), (700, 5, 33), (2, 300, 600)])
-def test_float_reductions_over_any_dimensions(shape):
+def test_float_reductions_over_any_dimensions(compare_with_xla, shape):
     x = np.random.default_rng(0).uniform(size=shape).astype(np.float32)
     choices = [0, 1, 2, (0, 2), (1, 2), None]
     compare_with_xla(
