@@ -46,6 +46,10 @@ if(SKBUILD)
   install(FILES ${nanobind_notice} DESTINATION ${notices} RENAME nanobind ${wheel})
   install(FILES ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h
     DESTINATION ${notices} RENAME robin_map ${wheel})
-  set(HLOKIT_LLVM_NOTICE /usr/share/doc/llvm-22-dev/copyright CACHE FILEPATH "LLVM's licence text")
-  install(FILES ${HLOKIT_LLVM_NOTICE} DESTINATION ${notices} RENAME llvm OPTIONAL ${wheel})
+  # A library that did not come from Debian has no text here, and is only named in NOTICE.
+  foreach(package llvm-22 libblis-serial libkissfft libminizip)
+    string(REGEX REPLACE "^lib|-.*" "" name ${package})
+    install(FILES /usr/share/doc/${package}-dev/copyright DESTINATION ${notices} RENAME ${name}
+      OPTIONAL ${wheel})
+  endforeach()
 endif()
