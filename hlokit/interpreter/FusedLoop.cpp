@@ -3,6 +3,7 @@
 #include "hlokit/kernels/Parallel.h"
 
 #include <cstring>
+#include <forward_list>
 #include <numeric>
 
 using llvm::ArrayRef;
@@ -29,15 +30,22 @@ void dropRepeats(MutableArrayRef<Tensor> inputs, Dims &shape) {
   }
 }
 
+bool isDense(const Tensor &tensor) { return tensor.isDense(); }
+
+bool isBroadcast(const View &view) { return llvm::is_contained(collapse(view).strides, 0); }
+
+bool isTransposed(const View &view) {
+  View runs = collapse(view);
+  return runs.strides.back() > 1 && llvm::is_contained(runs.strides, 1) && !isBroadcast(runs);
+}
+
 /// The order of dimensions in which the first input that is not a broadcast lies in memory, or
 /// nothing if row-major order serves as well.
 std::optional<Dims> betterOrder(ArrayRef<Tensor> inputs) {
-  if (llvm::any_of(inputs, [](const Tensor &input) { return input.isDense(); }))
+  const Tensor *whole = llvm::find_if_not(inputs, isBroadcast);
+  if (whole == inputs.end() || llvm::any_of(inputs, isDense))
     return std::nullopt;
-  for (const Tensor &input : inputs)
-    if (Dims order = memoryOrder(input); input.transposed(order).isDense())
-      return order;
-  return std::nullopt;
+  return memoryOrder(*whole);
 }
 
 } // namespace
@@ -47,7 +55,7 @@ Dims memoryOrder(const View &view) {
   std::iota(order.begin(), order.end(), 0);
   if (!view.isDense())
     llvm::sort(order, [&](int64_t a, int64_t b) {
-      return std::pair(view.strides[b], a) < std::pair(view.strides[a], b);
+      return std::pair(std::abs(view.strides[b]), a) < std::pair(std::abs(view.strides[a]), b);
     });
   return order;
 }
@@ -100,7 +108,7 @@ void FusedLoop::runStages(const void **values, std::byte *registers, int64_t reg
   }
 }
 
-void FusedLoop::runRange(ArrayRef<View> inputs, ArrayRef<Tensor> results, bool isInPlace,
+void FusedLoop::runRange(ArrayRef<Source> inputs, ArrayRef<Tensor> results, bool isInPlace,
                          int64_t begin, int64_t end) const {
   thread_local std::vector<Tile> tiles;
   if (tiles.size() < size_t(inputCount + registerCount))
@@ -114,14 +122,10 @@ void FusedLoop::runRange(ArrayRef<View> inputs, ArrayRef<Tensor> results, bool i
   for (int64_t first = begin; first < end; first += tile) {
     int64_t count = std::min(tile, end - first);
     for (int i = 0; i < inputCount; ++i) {
-      const View &input = inputs[i];
-      if (input.rank() == 1 && input.strides[0] == 1) {
-        values[i] = input.bytes + first * byteWidth(input.type);
-        continue;
-      }
-      if (first == begin || input.rank() > 1 || input.strides[0] != 0)
-        readElements(input, first, count, inputTiles[i].bytes);
-      values[i] = inputTiles[i].bytes;
+      const Source &input = inputs[i];
+      if (input.strided && (first == begin || !input.isSplat))
+        readElements(*input.strided, first, count, inputTiles[i].bytes);
+      values[i] = input.strided ? inputTiles[i].bytes : input.bytes + first * input.width;
     }
     auto target = [&](size_t i) { return results[i].bytes + first * byteWidth(resultTypes[i]); };
     runStages(values.data(), reinterpret_cast<std::byte *>(inputTiles + inputCount), tileBytes,
@@ -131,45 +135,68 @@ void FusedLoop::runRange(ArrayRef<View> inputs, ArrayRef<Tensor> results, bool i
   }
 }
 
+bool FusedLoop::placeResults(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
+                             MutableArrayRef<Tensor> results) const {
+  // A result that is a plain input is read after the others have been written.
+  bool mayReuse = llvm::all_of(resultValues, [&](int value) { return value >= inputCount; });
+  bool isFirstInPlace = false;
+  for (size_t i = results.size(); i--;) {
+    auto *reusable = llvm::find_if(inputs, [&](const Tensor &input) {
+      return mayReuse && byteWidth(input.type) == byteWidth(resultTypes[i]) &&
+             input.shape == shape && input.isWritable();
+    });
+    isFirstInPlace = reusable != inputs.end();
+    results[i] = isFirstInPlace ? std::move(*reusable) : Tensor::allocate(resultTypes[i], shape);
+    results[i].type = resultTypes[i];
+  }
+  return isFirstInPlace;
+}
+
+void FusedLoop::runInOrder(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
+                           MutableArrayRef<Tensor> results) const {
+  int64_t tile = tileBytes / widestElement, size = product(shape);
+  llvm::SmallVector<Source, 8> sources;
+  std::forward_list<View> views;
+  for (const Tensor &input : inputs) {
+    bool isDirect = input.size() == size && input.isDense();
+    sources.push_back({input.bytes, byteWidth(input.type),
+                       isDirect ? nullptr : &views.emplace_front(collapse(input)),
+                       input.isSplat()});
+  }
+  bool isInPlace = placeResults(inputs, shape, results);
+  int64_t tilesPerTask = std::max<int64_t>(96 / (instructions.size() + inputCount + 1), 4);
+  parallelFor((size + tile - 1) / tile, tilesPerTask, [&](int64_t begin, int64_t end) {
+    runRange(sources, results, isInPlace, begin * tile, std::min(size, end * tile));
+  });
+}
+
 void FusedLoop::run(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
                     MutableArrayRef<Tensor> results) const {
   for (Tensor &input : inputs) {
-    input.shape.assign(shape.begin(), shape.end());
-    input.strides.resize(shape.size(), 0);
+    if (input.rank() == 0 && !shape.empty()) {
+      input.shape.assign(shape.begin(), shape.end());
+      input.strides.assign(shape.size(), 0);
+    }
   }
+  if (product(shape) <= tileBytes / widestElement && llvm::any_of(inputs, isDense))
+    return runInOrder(inputs, shape, results);
+
   Dims sizes(shape);
   dropRepeats(inputs, sizes);
-  bool repeats = sizes != shape;
   std::optional<Dims> order = betterOrder(inputs);
-  if (order) {
-    for (Tensor &input : inputs)
+  for (Tensor &input : inputs) {
+    if (order)
       input = input.transposed(*order);
-    sizes = inputs[0].shape;
+    // A whole copy goes tile by tile, which a range of rows cannot.
+    if (isTransposed(input))
+      input = input.dense();
   }
-
-  llvm::SmallVector<View, 4> views;
-  for (const Tensor &input : inputs)
-    views.push_back(collapse(input));
-  auto *reusable = llvm::find_if(inputs, [&](const Tensor &input) {
-    return byteWidth(input.type) == byteWidth(resultTypes[0]) && input.isWritable();
-  });
-  bool isInPlace = results.size() == 1 && reusable != inputs.end();
-  for (auto [result, type] : llvm::zip(results, resultTypes)) {
-    result = isInPlace ? std::move(*reusable) : Tensor::allocate(type, sizes);
-    result.type = type;
-  }
-
-  int64_t tile = tileBytes / widestElement, size = product(sizes);
-  int64_t tilesPerTask = 96 / (instructions.size() + inputCount + 1);
-  parallelFor((size + tile - 1) / tile, std::max<int64_t>(tilesPerTask, 4),
-              [&](int64_t begin, int64_t end) {
-                runRange(views, results, isInPlace, begin * tile, std::min(size, end * tile));
-              });
+  runInOrder(inputs, Dims(inputs[0].shape), results);
 
   for (Tensor &result : results) {
     if (order)
       result = result.transposed(inverse(*order));
-    for (size_t d = 0; repeats && d < shape.size(); ++d)
+    for (size_t d = 0; d < shape.size(); ++d)
       if (std::exchange(result.shape[d], shape[d]) != shape[d])
         result.strides[d] = 0;
   }

@@ -45,10 +45,23 @@ private:
     int resultRegister;
   };
 
+  struct Source {
+    const std::byte *bytes;
+    int width;
+    /// Null if the input is dense.
+    const View *strided;
+    bool isSplat;
+  };
+
   /// Unless `lastResult` is null, the last stage writes there.
   void runStages(const void **values, std::byte *registers, int64_t registerBytes, int64_t count,
                  void *lastResult) const;
-  void runRange(llvm::ArrayRef<View> inputs, llvm::ArrayRef<Tensor> results, bool isInPlace,
+  void runInOrder(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
+                  llvm::MutableArrayRef<Tensor> results) const;
+  /// Returns whether the first result has taken the memory of an input.
+  bool placeResults(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
+                    llvm::MutableArrayRef<Tensor> results) const;
+  void runRange(llvm::ArrayRef<Source> inputs, llvm::ArrayRef<Tensor> results, bool isInPlace,
                 int64_t begin, int64_t end) const;
 
   int inputCount;

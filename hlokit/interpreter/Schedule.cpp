@@ -37,47 +37,59 @@ FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
   return FusedLoop(inputTypes, stages, renumber(results));
 }
 
-/// For each loop node whose result goes to memory, the nodes that run with it, itself first. A node
-/// joins the loop that alone uses its result, and so moves to a later place. It does not move past
-/// other work if it would then keep more large tensors alive than it frees.
-std::vector<SmallVector<int, 1>> groupLoops(const Graph &graph) {
-  constexpr int unused = -1, usedElsewhere = -2;
-  std::vector<int> userOf(graph.values.size(), unused);
-  std::vector<SmallVector<int, 1>> groups(graph.nodes.size());
-  for (int result : graph.results)
-    userOf[result] = usedElsewhere;
+/// Loop nodes that run as one, at the place of the last.
+struct Group {
+  SmallVector<int, 1> nodes;
+  /// The values that are also used outside it.
+  Graph::Values results;
+};
 
+/// The groups, by their last node. A node joins the loop that first uses its result, and so moves
+/// to a later place. It does not move past other work if that would keep more large tensors alive.
+std::vector<Group> groupLoops(const Graph &graph) {
+  constexpr int nowhere = INT_MAX;
+  struct Uses {
+    int first = nowhere, last = -1;
+  };
+  std::vector<Uses> uses(graph.values.size());
+  std::vector<Group> groups(graph.nodes.size() + 1);
   int nextWork = graph.nodes.size();
+  for (int result : graph.results)
+    uses[result] = {nextWork, nextWork};
+
   for (int index = graph.nodes.size(); index--;) {
     const Graph::Node &node = graph.nodes[index];
-    int group = usedElsewhere;
+    int place = index;
     if (node.loop) {
-      group = userOf[node.results[0]];
-      if (group == unused)
+      int result = node.results[0], user = uses[result].first;
+      if (user == nowhere)
         continue;
       llvm::SmallDenseSet<int, 4> large;
       for (int operand : node.operands)
         if (!graph.values[operand].isSmall)
           large.insert(operand);
-      int64_t rank = rankOf(graph.values[node.results[0]]);
-      bool joins = group >= 0 && groups[group].size() < maxFusedStages &&
-                   (group < nextWork || large.size() < 2) && rank >= 0 &&
-                   rank == rankOf(graph.values[graph.nodes[group].results[0]]);
-      group = joins ? group : index;
-      groups[group].push_back(index);
+      int64_t rank = rankOf(graph.values[result]);
+      size_t size = groups[user].nodes.size();
+      if (size > 0 && size < maxFusedStages && (user < nextWork || large.size() < 2) && rank >= 0 &&
+          rank == rankOf(graph.values[groups[user].results[0]]))
+        place = user;
+      groups[place].nodes.push_back(index);
+      if (uses[result].last != place)
+        groups[place].results.push_back(result);
     } else if (!node.isView) {
       nextWork = index;
     }
-    for (int operand : node.operands) {
-      int &user = userOf[operand];
-      user = user == unused || user == group ? group : usedElsewhere;
-    }
+    for (int operand : node.operands)
+      uses[operand] = {std::min(uses[operand].first, place), std::max(uses[operand].last, place)};
   }
+  for (Group &group : groups)
+    std::reverse(group.nodes.begin(), group.nodes.end());
   return groups;
 }
 
 /// Rewrites the last node of a group to a step that does the work of all. Returns their ops.
-SmallVector<Operation *, 1> replaceByStep(Graph &graph, ArrayRef<int> nodes) {
+SmallVector<Operation *, 1> replaceByStep(Graph &graph, const Group &group) {
+  ArrayRef<int> nodes = group.nodes;
   llvm::SmallSetVector<Operation *, 8> ops;
   llvm::SmallDenseSet<int, 16> known;
   Graph::Values inputs;
@@ -95,7 +107,7 @@ SmallVector<Operation *, 1> replaceByStep(Graph &graph, ArrayRef<int> nodes) {
   }
 
   Graph::Node &last = graph.nodes[nodes.back()];
-  last.step = [loop = fuse(graph, inputs, nodes, last.results), firstUsers](Call &call) {
+  last.step = [loop = fuse(graph, inputs, nodes, group.results), firstUsers](Call &call) {
     Dims shape;
     for (auto [operand, user] : llvm::zip(call.operands, firstUsers)) {
       if (shape.empty())
@@ -107,6 +119,7 @@ SmallVector<Operation *, 1> replaceByStep(Graph &graph, ArrayRef<int> nodes) {
     loop.run(call.operands, shape, call.results);
   };
   last.operands = inputs;
+  last.results = group.results;
   return {ops.begin(), ops.end()};
 }
 
@@ -161,12 +174,11 @@ private:
 
 void schedule(Graph &graph, Plan &plan) {
   Slots slots(graph, plan);
-  std::vector<SmallVector<int, 1>> groups = groupLoops(graph);
+  std::vector<Group> groups = groupLoops(graph);
   std::vector<Graph::Node *> steps;
   for (auto [node, group] : llvm::zip(graph.nodes, groups)) {
-    if (node.loop && group.empty())
+    if (node.loop && group.nodes.empty())
       continue;
-    std::reverse(group.begin(), group.end());
     Plan::Instruction &instruction = plan.instructions.emplace_back();
     instruction.ops =
         node.loop ? replaceByStep(graph, group) : SmallVector<Operation *, 1>{node.op};

@@ -33,6 +33,8 @@ struct Combine {
   }
 };
 
+constexpr int lanes = 32;
+
 /// Reduces each of `rows` rows of `length` elements, of which there is at least one, to one.
 using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length,
                          const void *initial);
@@ -40,7 +42,7 @@ using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length
 template <typename T, typename Function>
 void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
                 const void *initial) {
-  constexpr int lanes = 32;
+
   Function combine;
   for (int64_t row = 0; row < rows; ++row) {
     const T *x = static_cast<const T *>(in) + row * length;
@@ -147,6 +149,22 @@ void reduceStrip(Loop loop, const std::byte *from, int64_t count, int64_t rowByt
   }
 }
 
+/// Rows that are too short for vectors become the columns of strips.
+void reduceShortRows(Loop loop, ElementType type, const std::byte *from, int64_t rows,
+                     int64_t length, const std::byte *initial, std::byte *to) {
+  constexpr int64_t rowBytes = stripBytes / 2;
+  int64_t width = byteWidth(type);
+  parallelFor(rows, elementsPerTask / length, [&](int64_t begin, int64_t end) {
+    alignas(64) std::byte strip[lanes * rowBytes];
+    for (int64_t columns = 0; begin < end; begin += columns) {
+      columns = std::min(rowBytes / width, end - begin);
+      auto *first = const_cast<std::byte *>(from + begin * length * width);
+      readElements({type, first, {length, columns}, {1, length}}, 0, length * columns, strip);
+      reduceStrip(loop, strip, length, columns * width, columns, initial, to + begin * width);
+    }
+  });
+}
+
 } // namespace
 
 Loop reducerLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).pairs; }
@@ -157,15 +175,17 @@ void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, 
   int width = byteWidth(type);
   const auto *source = static_cast<const std::byte *>(from);
   auto *target = static_cast<std::byte *>(to);
-  if (count && inner == 1)
+  if (count && inner == 1 && (count >= lanes || outer < lanes))
     return reduceLast(loops.rows, width, source, outer, count, initial, target);
 
   View initials{type, static_cast<std::byte *>(const_cast<void *>(initial)), {outer * inner}, {0}};
   if (count == 0 || outer * inner == 0)
     return readElements(initials, 0, outer * inner, to);
-  int64_t columns = std::min(inner, stripBytes / width), strips = (inner + columns - 1) / columns;
   alignas(64) std::byte initialRow[stripBytes];
-  readElements(initials, 0, columns, initialRow);
+  readElements(initials, 0, std::min(outer * inner, stripBytes / width), initialRow);
+  if (inner == 1)
+    return reduceShortRows(loops.pairs, type, source, outer, count, initialRow, target);
+  int64_t columns = std::min(inner, stripBytes / width), strips = (inner + columns - 1) / columns;
   parallelFor(outer * strips, elementsPerTask / (count * columns), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       int64_t slab = i / strips, first = i % strips * columns;

@@ -60,62 +60,131 @@ struct Odometer {
   int64_t from = 0, to = 0;
 };
 
+/// Rows and columns of a source and a target, which do not overlap.
 template <typename T>
-inline void copyRow(const T *__restrict from, int64_t fromStride, T *__restrict to,
-                    int64_t toStride, int64_t count) {
-  if (fromStride == 1 && toStride == 1)
-    std::memcpy(to, from, count * sizeof(T));
-  else if (fromStride == 0 && toStride == 1)
-    std::fill_n(to, count, *from);
-  else
-    for (int64_t i = 0; i < count; ++i)
-      to[i * toStride] = from[i * fromStride];
+struct Block {
+  const T *from;
+  int64_t fromRow, fromColumn;
+  T *to;
+  int64_t toRow, toColumn;
+  int64_t rows, columns;
+
+  Block part(int64_t row, int64_t column, int64_t height, int64_t width) const {
+    return {from + row * fromRow + column * fromColumn,
+            fromRow,
+            fromColumn,
+            to + row * toRow + column * toColumn,
+            toRow,
+            toColumn,
+            std::min(height, rows - row),
+            std::min(width, columns - column)};
+  }
+  Block transposed() const {
+    return {from, fromColumn, fromRow, to, toColumn, toRow, columns, rows};
+  }
+};
+
+template <typename T>
+[[gnu::noinline]] void copyByRows(const Block<T> &block) {
+  auto [source, fromRow, step, target, toRow, toStep, rows, count] = block;
+  for (int64_t row = 0; row < rows; ++row) {
+    const T *__restrict from = source + row * fromRow;
+    T *__restrict to = target + row * toRow;
+    if (toStep == 1 && step == 1)
+      std::memcpy(to, from, count * sizeof(T));
+    else if (toStep == 1 && step == 0)
+      std::fill_n(to, count, *from);
+    else if (toStep == 1 && step == 2)
+      for (int64_t i = 0; i < count; ++i)
+        to[i] = from[2 * i];
+    else
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i)
+        to[i * toStep] = from[i * step];
+  }
 }
 
-constexpr int64_t bytesPerTask = 1 << 17;
+constexpr int64_t tileSide = 16;
 
+/// Goes through a buffer, so that it reads and writes whole cache lines whatever the strides are.
 template <typename T>
-void copyRows(const T *from, T *to, const Dims &shape, const Dims &fromStrides,
-              const Dims &toStrides) {
-  int64_t length = shape.back(), fromStride = fromStrides.back(), toStride = toStrides.back();
-  parallelFor(product(shape), bytesPerTask / sizeof(T), [&](int64_t begin, int64_t end) {
-    Odometer row(llvm::ArrayRef(shape).drop_back(), fromStrides.data(), toStrides.data(),
-                 begin / length);
-    for (int64_t column = begin % length; begin < end; column = 0, row.advance()) {
-      int64_t count = std::min(length - column, end - begin);
-      copyRow(from + row.from + column * fromStride, fromStride, to + row.to + column * toStride,
-              toStride, count);
-      begin += count;
+void transposeTile(const Block<T> &block) {
+  typedef T Four __attribute__((vector_size(4 * sizeof(T)))); // NOLINT(modernize-use-using)
+  Four tile[tileSide][tileSide / 4];
+  for (int64_t column = 0; column < tileSide; ++column)
+    std::memcpy(tile[column], block.from + column * block.fromColumn, sizeof tile[0]);
+  T *to = block.to;
+  int64_t toRow = block.toRow;
+  for (int64_t i = 0; i < tileSide / 4; ++i) {
+    for (int64_t j = 0; j < tileSide; j += 4) {
+      Four a = __builtin_shufflevector(tile[j][i], tile[j + 1][i], 0, 4, 1, 5);
+      Four b = __builtin_shufflevector(tile[j][i], tile[j + 1][i], 2, 6, 3, 7);
+      Four c = __builtin_shufflevector(tile[j + 2][i], tile[j + 3][i], 0, 4, 1, 5);
+      Four d = __builtin_shufflevector(tile[j + 2][i], tile[j + 3][i], 2, 6, 3, 7);
+      Four rows[] = {
+          __builtin_shufflevector(a, c, 0, 1, 4, 5), __builtin_shufflevector(a, c, 2, 3, 6, 7),
+          __builtin_shufflevector(b, d, 0, 1, 4, 5), __builtin_shufflevector(b, d, 2, 3, 6, 7)};
+      for (int k = 0; k < 4; ++k)
+        std::memcpy(to + (4 * i + k) * toRow + j, &rows[k], sizeof(Four));
     }
-  });
+  }
 }
 
-/// For a source that is contiguous along `across` and not along the last dimension: goes tile by
-/// tile, so that each cache line is read once.
 template <typename T>
-void copyTiles(const T *from, T *to, Dims shape, Dims fromStrides, Dims toStrides, size_t across) {
-  constexpr int64_t side = 16;
-  int64_t height = shape[across], toRowStride = toStrides[across];
-  int64_t length = shape.pop_back_val(), fromStride = fromStrides.back();
-  int64_t toStride = toStrides.back();
-  shape[across] = (height + side - 1) / side;
-  fromStrides[across] *= side;
-  toStrides[across] *= side;
-  int64_t grain = bytesPerTask / (sizeof(T) * side * length);
-  parallelFor(product(shape), grain, [&](int64_t begin, int64_t end) {
-    for (Odometer band(shape, fromStrides.data(), toStrides.data(), begin); begin < end;
-         ++begin, band.advance()) {
-      int64_t rows = std::min(side, height - band.index[across] * side);
-      for (int64_t column = 0; column < length; column += side) {
-        int64_t columns = std::min(side, length - column);
-        const T *__restrict source = from + band.from + column * fromStride;
-        T *__restrict target = to + band.to + column * toStride;
-        for (int64_t i = 0; i < rows; ++i)
-          for (int64_t j = 0; j < columns; ++j)
-            target[i * toRowStride + j * toStride] = source[i + j * fromStride];
+void copyBlock(const Block<T> &block) {
+  bool isTransposition =
+      block.fromRow == 1 && block.toColumn == 1 && std::abs(block.fromColumn) > 1;
+  if (block.columns < 8 && block.rows > block.columns) {
+    constexpr int64_t height = 256;
+    for (int64_t row = 0; row < block.rows; row += height)
+      copyByRows(block.part(row, 0, height, block.columns).transposed());
+  } else if (isTransposition && block.rows >= tileSide && block.columns >= tileSide) {
+    // The last tiles overlap the ones before them.
+    for (int64_t row = 0; row < block.rows; row += tileSide)
+      for (int64_t column = 0; column < block.columns; column += tileSide) {
+        Block<T> tile = block.part(std::min(row, block.rows - tileSide),
+                                   std::min(column, block.columns - tileSide), tileSide, tileSide);
+        if constexpr (std::integral<T>)
+          transposeTile(tile);
+        else
+          copyByRows(tile);
       }
+  } else {
+    copyByRows(block);
+  }
+}
+
+/// Copies the elements from row-major position `begin` to `end`, in blocks of the last two
+/// dimensions.
+template <typename T>
+void copyRange(const T *from, T *to, llvm::ArrayRef<int64_t> shape, const int64_t *fromStrides,
+               const int64_t *toStrides, int64_t begin, int64_t end) {
+  size_t last = shape.size() - 1;
+  if (last == 0)
+    return copyByRows<T>({from + begin * *fromStrides, 0, *fromStrides, to + begin * *toStrides, 0,
+                          *toStrides, 1, end - begin});
+  int64_t rows = shape[last - 1], columns = shape[last];
+  int64_t row = begin / columns % rows, column = begin % columns;
+  for (Odometer outer(shape.drop_back(2), fromStrides, toStrides, begin / columns / rows);
+       begin < end; row = 0, outer.advance()) {
+    Block<T> whole{from + outer.from,
+                   fromStrides[last - 1],
+                   fromStrides[last],
+                   to + outer.to,
+                   toStrides[last - 1],
+                   toStrides[last],
+                   rows,
+                   columns};
+    while (row < rows && begin < end) {
+      bool isPartOfRow = column || end - begin < columns;
+      Block<T> block =
+          whole.part(row, column, isPartOfRow ? 1 : (end - begin) / columns, end - begin);
+      copyBlock(block);
+      begin += block.rows * block.columns;
+      row += block.rows;
+      column = 0;
     }
-  });
+  }
 }
 
 } // namespace
@@ -163,29 +232,28 @@ void copy(const View &from, const View &to) {
     return;
   Dims shape = from.shape, fromStrides = from.strides, toStrides = to.strides;
   mergeDimensions(shape, fromStrides, toStrides);
+  // The dimension along which the source is contiguous joins the last in a block.
   size_t across = llvm::find(fromStrides, 1) - fromStrides.begin();
+  if (across + 2 < shape.size() && std::abs(fromStrides.back()) > 1)
+    for (Dims *dims : {&shape, &fromStrides, &toStrides})
+      std::swap((*dims)[across], dims->end()[-2]);
+  int64_t size = product(shape), unit = across + 1 < shape.size() ? tileSide * shape.back() : 1;
   withBitsOf(from.type, [&]<typename T>(T) {
-    if (across + 1 < shape.size() && std::abs(fromStrides.back()) > 1)
-      copyTiles(from.data<T>(), to.data<T>(), shape, fromStrides, toStrides, across);
-    else
-      copyRows(from.data<T>(), to.data<T>(), shape, fromStrides, toStrides);
+    constexpr int64_t elementsPerTask = (1 << 17) / sizeof(T);
+    parallelFor((size + unit - 1) / unit, elementsPerTask / unit, [&](int64_t begin, int64_t end) {
+      copyRange(from.data<T>(), to.data<T>(), shape, fromStrides.data(), toStrides.data(),
+                begin * unit, std::min(size, end * unit));
+    });
   });
 }
 
 void readElements(const View &from, int64_t first, int64_t count, void *to) {
   if (count == 0)
     return;
-  int64_t length = from.shape.back(), stride = from.strides.back();
-  Odometer row(llvm::ArrayRef(from.shape).drop_back(), from.strides.data(), from.strides.data(),
-               first / length);
+  Dims toStrides = rowMajorStrides(from.shape);
   withBitsOf(from.type, [&]<typename T>(T) {
-    T *target = static_cast<T *>(to);
-    for (int64_t column = first % length; count > 0; column = 0, row.advance()) {
-      int64_t run = std::min(length - column, count);
-      copyRow(from.data<T>() + row.from + column * stride, stride, target, 1, run);
-      target += run;
-      count -= run;
-    }
+    copyRange(from.data<T>(), static_cast<T *>(to) - first, from.shape, from.strides.data(),
+              toStrides.data(), first, first + count);
   });
 }
 
