@@ -34,5 +34,6 @@ struct Module {
 
 void bindModule(nanobind::module_ &core);
 void bindPlan(nanobind::module_ &core);
+void bindBuilder(nanobind::module_ &core);
 
 } // namespace hlokit::python
