@@ -1,0 +1,77 @@
+"""Exports pretrained models: time beside `torch.export`, memory beside the weights, and error against eager mode.
+
+Each model runs in a process of its own, so that its peak memory is its own. The weights come from Hugging Face.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+from harness import Row, print_rows
+
+MODELS = ["openai-community/gpt2", "google-bert/bert-base-uncased", "google/vit-base-patch16-224"]
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(name: str) -> dict[str, float]:
+    import torch
+    import transformers
+    from hlokit.torch import exported_program_to_stablehlo
+
+    config = transformers.AutoConfig.from_pretrained(name, use_cache=False)
+    model_class = transformers.MODEL_MAPPING[type(config)]
+    imported = peak_megabytes()
+    torch.manual_seed(0)
+    model = model_class.from_pretrained(name, config=config).eval()
+    args = (torch.randn(1, 3, 224, 224) if "vit" in name else torch.randint(1000, (1, 64)),)
+
+    start = time.perf_counter()
+    exported = torch.export.export(model, args)
+    traced = time.perf_counter()
+    program = exported_program_to_stablehlo(exported)
+    converted = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        program.save(folder)
+    peak = peak_megabytes()
+
+    before = time.perf_counter()
+    exported.run_decompositions()
+    decomposing = time.perf_counter() - before
+    with torch.no_grad():
+        expected = model(*args)[0]
+    return {
+        "ours": converted - traced,
+        "theirs": traced - start + decomposing,
+        "memory": peak - imported,
+        "weights": sum(weight.nbytes for weight in model.parameters()) / 2**20,
+        "error": (program(*args)[0] - expected).abs().max().item(),
+        "largest": expected.abs().max().item(),
+    }
+
+
+def rows() -> Iterator[Row]:
+    for name in MODELS:
+        done = subprocess.run([sys.executable, __file__, name], stdout=subprocess.PIPE, check=True)
+        found, model = json.loads(done.stdout.splitlines()[-1]), name.partition("/")[2]
+        peer = "torch.export and its decompositions"
+        yield Row(
+            f"Convert {model}, our decomposition included", found["ours"], found["theirs"], peer, goal="at most 1"
+        )
+        yield Row(
+            f"Memory above the imports, {model}", found["memory"], found["weights"], "weights", "MB", "at most 1.3"
+        )
+        yield Row(f"Largest error against eager mode, {model}", found["error"], found["largest"], "largest result", "")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        print(json.dumps(measure(sys.argv[1])))
+    else:
+        print_rows(rows())

@@ -1,0 +1,17 @@
+"""Exports PyTorch models to StableHLO, under the names that torch_xla uses."""
+
+from hlokit.torch.export import exported_program_to_stablehlo, save_as_stablehlo, save_torch_model_as_stablehlo
+from hlokit.torch.lowerings.registry import register_lowering
+from hlokit.torch.markers import StableHLOCompositeBuilder
+from hlokit.torch.options import StableHLOExportOptions
+from hlokit.torch.program import StableHLOGraphModule
+
+__all__ = [
+    "StableHLOCompositeBuilder",
+    "StableHLOExportOptions",
+    "StableHLOGraphModule",
+    "exported_program_to_stablehlo",
+    "register_lowering",
+    "save_as_stablehlo",
+    "save_torch_model_as_stablehlo",
+]

@@ -1,0 +1,52 @@
+"""Where in the model an FX node comes from."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from torch import fx
+
+_FRAME = re.compile(r'File "([^"<][^"]*)", line (\d+)')
+_LIBRARIES = tuple(f"{Path(file).parent}/" for file in (torch.__file__, __file__))
+
+
+@dataclass(frozen=True)
+class Origin:
+    module: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return " ".join(
+            filter(None, [self.module and f"in {self.module}", self.file and f"at {self.file}:{self.line}"])
+        )
+
+
+@lru_cache(maxsize=1024)
+def _source_line(stack_trace: str) -> tuple[str, int]:
+    """The innermost frame of the model's own code, or failing that of PyTorch's."""
+    frames = [(file, int(line)) for file, line in _FRAME.findall(stack_trace)]
+    own = [frame for frame in frames if not frame[0].startswith(_LIBRARIES)]
+    return (own or frames or [("", 0)])[-1]
+
+
+def origin_of(node: fx.Node) -> Origin:
+    paths = [path for path, _ in (node.meta.get("nn_module_stack") or {}).values()]
+    return Origin(paths[-1] if paths else "", *_source_line(node.meta.get("stack_trace") or ""))
+
+
+def op_name(node: fx.Node) -> str:
+    return str(node.target) if hasattr(node.target, "namespace") else getattr(node.target, "__name__", str(node.target))
+
+
+def location_of(node: fx.Node, with_metadata: bool) -> tuple[str, str, int]:
+    """A name such as `layers.0.mlp/aten.gelu.default`, a file and a line."""
+    origin = origin_of(node)
+    name = f"{origin.module}/{op_name(node)}".removeprefix("/")
+    if with_metadata:
+        metadata = {key: node.meta[key] for key in ("stack_trace", "nn_module_stack", "torch_fn") if key in node.meta}
+        name = json.dumps({"name": name, "node": node.name} | metadata, default=str)
+    return name, origin.file, origin.line

@@ -1,0 +1,98 @@
+"""Branches and loops, and the checks and scalar reads that steer them. A subgraph arrives as a function of values."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy
+import torch
+
+from hlokit.torch import ops
+from hlokit.torch.lowerings.registry import aten, register_lowering
+from hlokit.torch.ops import Operand, TensorType, Value, sizes
+
+higher_order = torch.ops.higher_order
+Subgraph = Callable[..., list[Operand]]
+
+
+def as_value(operand: Operand) -> Value:
+    return operand if isinstance(operand, Value) else sizes.evaluate(sympy.sympify(operand))
+
+
+def _predicate(operand: Operand) -> Value:
+    return ops.convert(ops.reshape(as_value(operand), ()), torch.bool)
+
+
+@register_lowering(higher_order.cond)
+def cond(
+    out: list[Any], predicate: Operand, if_true: Subgraph, if_false: Subgraph, operands: list[Operand]
+) -> list[Value]:
+    def branch(subgraph: Subgraph) -> int:
+        return ops.region([], lambda: [as_value(result) for result in subgraph(*operands)])
+
+    types = [t if isinstance(t, TensorType) else TensorType((), sizes.dtype_of(sympy.sympify(t))) for t in out]
+    return ops.emit_many(
+        "stablehlo.if", _predicate(predicate), types=types, regions=[branch(if_true), branch(if_false)]
+    )
+
+
+@register_lowering(higher_order.while_loop)
+def while_loop(
+    out: list[Any], condition: Subgraph, body: Subgraph, carried: list[Operand], extra: list[Operand]
+) -> list[Value]:
+    return ops.loop(
+        [as_value(operand) for operand in carried],
+        lambda *state: _predicate(condition(*state, *extra)[0]),
+        lambda *state: [as_value(result) for result in body(*state, *extra)],
+    )
+
+
+@register_lowering(higher_order.scan)
+def scan(
+    out: list[TensorType], body: Subgraph, start: Sequence[Value], rows: list[Value], extra: list[Operand]
+) -> list[Value]:
+    def step(count: Value, *state: Value) -> list[Value]:
+        results = body(*state[: len(start)], *(ops.gather(x, {0: count}) for x in rows), *extra)
+        stacks = [
+            ops.overwrite(stack, ops.reshape(row, [1, *row.shape]), 0, count)
+            for stack, row in zip(state[len(start) :], results[len(start) :], strict=True)
+        ]
+        return [count + 1, *results[: len(start)], *stacks]
+
+    empty_stacks = [ops.full(stack.shape, 0, stack.dtype) for stack in out[len(start) :]]
+    return ops.loop([ops.index(0), *start, *empty_stacks], lambda count, *_: count < rows[0].shape[0], step)[1:]
+
+
+@register_lowering(higher_order.map_impl)
+def map_rows(out: list[TensorType], body: Subgraph, rows: list[Value], extra: list[Operand]) -> list[Value]:
+    return scan(out, body, [], rows, extra)
+
+
+@register_lowering(higher_order.associative_scan)
+def associative_scan(out: list[TensorType], combine: Subgraph, rows: list[Value], extra: list[Operand]) -> list[Value]:
+    def step(*state: Operand) -> list[Value]:
+        return combine(*state) * 2
+
+    length = rows[0].shape[0]
+    first = [ops.gather(x, {0: ops.index(0)}) for x in rows]
+    rest = [ops.narrow(x, 0, 1, length - 1) for x in rows]
+    totals = scan([*first, *rest], step, first, rest, extra)[len(rows) :] if length != 1 else rest
+    return [ops.concatenate([ops.narrow(x, 0, 0, 1), total], 0) for x, total in zip(rows, totals, strict=True)]
+
+
+@register_lowering(aten._local_scalar_dense.default, aten.item.default)
+def read_scalar(out: Operand, x: Value) -> Value:
+    return ops.reshape(x, ())
+
+
+@register_lowering(
+    aten._assert_async.default,
+    aten._assert_async.msg,
+    aten._assert_scalar.default,
+    aten._assert_tensor_metadata.default,
+    aten._linalg_check_errors.default,
+    aten._print.default,
+    aten.sym_constrain_range.default,
+    aten.sym_constrain_range_for_size.default,
+)
+def drop_check(*_: object) -> None:
+    """Standard StableHLO has no way to fail."""

@@ -1,0 +1,62 @@
+"""How a saved function is called: the contents of `forward.meta`, and what torch_xla's layout has no room for."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass
+class VariableSignature:
+    shape: list[int]
+    dtype: str
+    dynamic_dims: list[int] = field(default_factory=list)
+
+
+@dataclass
+class InputLocation:
+    type_: Literal["input_arg", "parameter", "constant"]
+    position: int = -1
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.type_} {self.name or self.position}"
+
+
+@dataclass
+class FunctionMeta:
+    name: str
+    stablehlo_version: str
+    input_signature: list[VariableSignature]
+    output_signature: list[VariableSignature]
+    input_locations: list[InputLocation]
+    unused_inputs: list[tuple[InputLocation, VariableSignature]]
+    input_pytree_spec: str | None
+    output_pytree_spec: str | None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "FunctionMeta":
+        meta = cls(**fields)
+        meta.input_signature = [VariableSignature(**item) for item in fields["input_signature"]]
+        meta.output_signature = [VariableSignature(**item) for item in fields["output_signature"]]
+        meta.input_locations = [InputLocation(**item) for item in fields["input_locations"]]
+        meta.unused_inputs = [(InputLocation(**at), VariableSignature(**item)) for at, item in fields["unused_inputs"]]
+        return meta
+
+
+@dataclass
+class FunctionExtras:
+    mutations: list[InputLocation] = field(default_factory=list)
+    """Where the new values belong that follow the model's own results."""
+
+    fixed_inputs: list[tuple[int, Any]] = field(default_factory=list)
+    """Arguments that are not tensors, by position, with the values that the export assumed."""
+
+    fixed_outputs: list[tuple[int, Any]] = field(default_factory=list)
+    """Results that are not tensors, by position."""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "FunctionExtras":
+        return cls(
+            [InputLocation(**item) for item in fields["mutations"]],
+            [(int(position), value) for position, value in fields["fixed_inputs"]],
+            [(int(position), value) for position, value in fields["fixed_outputs"]],
+        )
