@@ -105,25 +105,17 @@ private:
     if (!axes.covers(weights->index, frame))
       return nullptr;
 
-    auto composite = dyn_cast_if_present<stablehlo::CompositeOp>(weights->op);
-    if (composite && composite.getName() == "hlokit.softmax")
-      return openComposite(composite);
+    if (std::optional<int64_t> dimension = softmaxDimension(raiser, weights->op)) {
+      formula.rowAxes = weights->index[*dimension];
+      weights->operands = {formula.lift({weights->op->getOperand(0), weights->index})};
+      weights->operandIndices = {weights->index};
+      return weights->operands[0];
+    }
     if (!llvm::is_contained({Kind::Divide, Kind::Multiply, Kind::Exp, Kind::Select}, weights->kind))
       return nullptr;
     softmax = matchSoftmax(raiser, formula, weights,
                            converted->bits() < weights->bits() ? converted : weights);
     return softmax ? softmax->inputs[0] : nullptr;
-  }
-
-  Term *openComposite(stablehlo::CompositeOp composite) {
-    auto axis = composite.getCompositeAttributes().getAs<IntegerAttr>("axis");
-    if (!axis || axis.getValue().uge(weights->index.size()) || composite->getNumOperands() != 1 ||
-        composite.getOperandTypes() != composite.getResultTypes())
-      return nullptr;
-    formula.rowAxes = weights->index[axis.getValue().getZExtValue()];
-    weights->operands = {formula.lift({composite->getOperand(0), weights->index})};
-    weights->operandIndices = {weights->index};
-    return weights->operands[0];
   }
 
   /// Sorts the axes of the scores into batch, heads and queries. Any sorting in which k and v vary

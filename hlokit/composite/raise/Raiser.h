@@ -31,6 +31,8 @@ public:
   /// Notes why a candidate is not `operation`. Returns false, for the matcher to pass on.
   bool refuse(llvm::StringRef operation, const llvm::Twine &reason, double distance = 0);
 
+  mlir::func::FuncOp calleeOf(mlir::Operation *op) const { return rewriter.calleeOf(op); }
+
   Formula newFormula() const { return Formula(rewriter.positions()); }
 
   /// The ops a little after `anchor` that may end an operation which holds it, the latest first.
@@ -60,6 +62,10 @@ mlir::Value emitUnary(Emitter &emitter, const CompositeInfo &info, const Piece &
 /// formula's `rowAxes`.
 std::optional<Piece> matchSoftmax(Raiser &raiser, Formula &formula, Term *result, Term *converted);
 CompositeInfo announceSoftmax(Raiser &raiser, Formula &formula, const Piece &softmax);
+
+/// The dimension along which `op` is a softmax, if it is a composite or a call that computes one,
+/// whatever its name. Looks `depth` functions deep.
+std::optional<int64_t> softmaxDimension(Raiser &raiser, mlir::Operation *op, int depth = 4);
 
 void raiseActivations(Raiser &raiser);
 void raiseNorms(Raiser &raiser);

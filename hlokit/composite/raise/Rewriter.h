@@ -26,6 +26,7 @@ public:
   /// that only it needed. An intermediate that is used elsewhere stays, and is computed twice.
   void replace(mlir::Value old, mlir::Value replacement);
 
+  mlir::func::FuncOp calleeOf(mlir::Operation *op) const { return callees.calleeOf(op); }
   const Positions &positions() const { return order; }
 
 private:

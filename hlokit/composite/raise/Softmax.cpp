@@ -11,6 +11,14 @@ using namespace mlir;
 namespace hlokit::raising {
 namespace {
 
+/// No spelling of a softmax has a rounded constant.
+constexpr double tolerance = 1e-9;
+
+std::optional<int64_t> soleDimension(Formula &formula, const Index &index) {
+  auto dimensions = formula.axes.dimensionsOf(index, formula.rowAxes);
+  return dimensions && dimensions->size() == 1 ? std::optional(dimensions->front()) : std::nullopt;
+}
+
 double distanceFromSoftmax(const Piece &piece) {
   // Not subtracting the maximum is a spelling too, so no exponential of a probe may overflow.
   Samples x = probeRows({1e-6, 0.1, 1, -3, 12, -40, 300});
@@ -66,13 +74,11 @@ std::optional<Piece> matchSoftmax(Raiser &raiser, Formula &formula, Term *result
     if (!piece)
       continue;
     double error = distanceFromSoftmax(*piece);
-    std::optional<SmallVector<int64_t>> dimensions =
-        formula.axes.dimensionsOf(result->index, formula.rowAxes);
-    if (error > 1e-9) {
+    if (error > tolerance) {
       if (result->kind == Kind::Divide)
         raiser.refuse("softmax", llvm::formatv("its results are off by up to {0:e1}", error),
                       error);
-    } else if (!dimensions || dimensions->size() != 1) {
+    } else if (!soleDimension(formula, result->index)) {
       raiser.refuse("softmax", "it is not along exactly one dimension");
     } else if (piece->losesPrecision()) {
       raiser.refuse("softmax", "it rounds to a narrower type within");
@@ -85,8 +91,36 @@ std::optional<Piece> matchSoftmax(Raiser &raiser, Formula &formula, Term *result
 
 CompositeInfo announceSoftmax(Raiser &raiser, Formula &formula, const Piece &softmax) {
   Operation *op = softmax.result->op;
-  int64_t axis = formula.axes.dimensionsOf(softmax.result->index, formula.rowAxes)->front();
+  int64_t axis = *soleDimension(formula, softmax.result->index);
   return raiser.announce("softmax", {{"axis", Builder(op).getI64IntegerAttr(axis)}}, op->getLoc());
+}
+
+std::optional<int64_t> softmaxDimension(Raiser &raiser, Operation *op, int depth) {
+  func::FuncOp function = op ? raiser.calleeOf(op) : nullptr;
+  if (!function || depth == 0 || op->getNumOperands() != 1 ||
+      op->getOperandTypes() != op->getResultTypes() || !isPlainTensor(op->getResult(0).getType()) ||
+      !function.getBody().hasOneBlock() ||
+      !llvm::hasNItemsOrLess(function.front(), Formula::maxTerms))
+    return std::nullopt;
+  Value x = function.getArgument(0);
+  Operation *last = function.front().back().getOperand(0).getDefiningOp();
+  if (!last)
+    return std::nullopt;
+  if (raiser.calleeOf(last))
+    return llvm::is_contained(last->getOperands(), x) ? softmaxDimension(raiser, last, depth - 1)
+                                                      : std::nullopt;
+
+  Positions positions;
+  for (Operation &each : function.front())
+    positions.try_emplace(&each, positions.size());
+  Formula formula(positions);
+  Index index = formula.axes.add(shapeOf(x));
+  formula.frame = formula.axes.leaves(index);
+  std::optional<Piece> piece =
+      Piece::between(formula, formula.lift({x, index}), formula.lift({last->getResult(0), index}));
+  if (!piece || distanceFromSoftmax(*piece) > tolerance || piece->losesPrecision())
+    return std::nullopt;
+  return soleDimension(formula, index);
 }
 
 void raiseSoftmaxes(Raiser &raiser) {
