@@ -30,7 +30,7 @@ Step planBranches(Operation *op, Planner &planner) {
   return [branches](Call &call) {
     const Tensor &choice = call.operands[0];
     size_t index = choice.type == ElementType::Bool ? !isTrue(choice) : *choice.data<uint32_t>();
-    llvm::move(branches[std::min(index, branches.size() - 1)].run(call, {}), call.results.begin());
+    llvm::move(branches[std::min(index, branches.size() - 1)].runLast(call), call.results.begin());
   };
 }
 

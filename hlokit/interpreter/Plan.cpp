@@ -77,7 +77,7 @@ private:
 
 /// The elementwise form of a region takes these after its arguments.
 Tensors outsideValues(const Plan &plan, ArrayRef<Tensor> captures) {
-  Tensors values(captures.take_front(plan.captureCount));
+  Tensors values(captures);
   llvm::append_range(values, plan.constants);
   return values;
 }
@@ -139,7 +139,7 @@ Process *Call::process() const { return run.process; }
 
 void Call::checkCancelled() const { run.checkCancelled(); }
 
-Tensors Plan::execute(Run &run, Tensors arguments, ArrayRef<Tensor> captures) const {
+Tensors Plan::execute(Run &run, Tensors arguments) const {
   llvm::SaveAndRestore nested(run.nesting, run.nesting + 1);
   if (run.callDepth + inlinedDepth > maxCallDepth) {
     std::string message = "exceeds the limit of " + std::to_string(maxCallDepth) +
@@ -151,12 +151,11 @@ Tensors Plan::execute(Run &run, Tensors arguments, ArrayRef<Tensor> captures) co
   if (run.nesting > maxNesting)
     fail("exceeds the limit of " + Twine(maxNesting) +
          " on calls and regions that are open at once");
-  if (arguments.size() + captureCount != inputs.size())
-    fail("takes " + Twine(inputs.size() - captureCount) + " arguments, but was given " +
-         Twine(arguments.size()));
+  if (arguments.size() != inputs.size())
+    fail("takes " + Twine(inputs.size()) + " arguments, but was given " + Twine(arguments.size()));
 
   auto frame = std::make_unique<Frame>(*this);
-  llvm::append_range(arguments, captures.take_front(captureCount));
+
   frame->store("argument", inputs, arguments);
   for (const Instruction &instruction : instructions) {
     try {
@@ -173,22 +172,36 @@ Tensors Plan::execute(Run &run, Tensors arguments, ArrayRef<Tensor> captures) co
   return arguments;
 }
 
+MutableArrayRef<Tensor> Body::capturesIn(const Call &call) const {
+  return call.captures.slice(firstCapture, plan->captureCount);
+}
+
+Tensors Body::runLast(Call &call) const {
+  Tensors captures;
+  llvm::move(capturesIn(call), std::back_inserter(captures));
+  llvm::fill(call.captures, Tensor());
+  llvm::SaveAndRestore deeper(call.run.callDepth, call.run.callDepth + callDepth);
+  return plan->execute(call.run, std::move(captures));
+}
+
 Tensors Body::run(const Call &call, Tensors arguments) const {
   llvm::SaveAndRestore deeper(call.run.callDepth, call.run.callDepth + callDepth);
-  return plan->execute(call.run, std::move(arguments), call.captures.drop_front(firstCapture));
+  llvm::append_range(arguments, capturesIn(call));
+  return plan->execute(call.run, std::move(arguments));
 }
 
 Tensors Body::runAsProcess(const Call &call, Tensors arguments, Process &process) const {
   Run run{call.run.shared, &process, call.run.callDepth + callDepth};
   BudgetScope scope(run.shared.budget);
-  return plan->execute(run, std::move(arguments), call.captures.drop_front(firstCapture));
+  llvm::append_range(arguments, capturesIn(call));
+  return plan->execute(run, std::move(arguments));
 }
 
 Tensors Body::map(const Call &call, Tensors arguments) const {
   Dims shape = arguments[0].shape;
   Tensors results(plan->results.size());
   if (plan->elementwise) {
-    llvm::append_range(arguments, outsideValues(*plan, call.captures.drop_front(firstCapture)));
+    llvm::append_range(arguments, outsideValues(*plan, capturesIn(call)));
     plan->elementwise->run(arguments, shape, results);
     return results;
   }
@@ -211,7 +224,7 @@ ElementFunction Body::onElements(const Call &call) const {
   size_t argumentCount = plan->inputs.size() - plan->captureCount;
   if (const std::optional<FusedLoop> &loop = plan->elementwise) {
     FusedLoop::Scratch scratch = loop->makeScratch();
-    Tensors outside = outsideValues(*plan, call.captures.drop_front(firstCapture));
+    Tensors outside = outsideValues(*plan, capturesIn(call));
     for (auto [i, value] : llvm::enumerate(outside))
       scratch.values[argumentCount + i] = value.bytes;
     return [&loop, scratch, argumentCount](const void *const *arguments,

@@ -91,7 +91,8 @@ public:
     unsigned captureCount = 0;
   };
 
-  Tensors execute(Run &run, Tensors arguments, llvm::ArrayRef<Tensor> captures = {}) const;
+  /// Takes the arguments, then the captures.
+  Tensors execute(Run &run, Tensors arguments) const;
 
   /// The arguments, then the captures.
   llvm::SmallVector<Result, 2> inputs;

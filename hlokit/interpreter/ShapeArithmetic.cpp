@@ -134,7 +134,7 @@ void registerShapeArithmetic(Registry &registry) {
   });
   registry.add("shape.assuming", Quantized::Stored, [](Operation *op, Planner &planner) -> Step {
     return [body = planner.planRegion(op->getRegion(0))](Call &call) {
-      llvm::move(body.run(call, {}), call.results.begin());
+      llvm::move(body.runLast(call), call.results.begin());
     };
   });
 

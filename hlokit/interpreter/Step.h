@@ -33,7 +33,7 @@ struct Call {
   llvm::MutableArrayRef<Tensor> operands;
   llvm::MutableArrayRef<Tensor> results;
   /// The outside values that the op's regions use.
-  llvm::ArrayRef<Tensor> captures;
+  llvm::MutableArrayRef<Tensor> captures;
   Run &run;
 
   /// Null outside `interpreter.run_parallel`.
@@ -54,6 +54,10 @@ class Body {
 public:
   Tensors run(const Call &call, Tensors arguments) const;
 
+  /// Runs a region without arguments as the last thing that the call does. It uses up the captures,
+  /// so that the region may reuse the memory of those that are dead.
+  Tensors runLast(Call &call) const;
+
   /// Runs on a thread that the step has started, as one process of a grid.
   Tensors runAsProcess(const Call &call, Tensors arguments, Process &process) const;
 
@@ -65,6 +69,8 @@ public:
 
 private:
   friend class PlanBuilder;
+  llvm::MutableArrayRef<Tensor> capturesIn(const Call &call) const;
+
   const Plan *plan = nullptr;
   /// The region's share of `Call::captures`.
   unsigned firstCapture = 0;

@@ -141,7 +141,12 @@ TEST_F(Interpreter, UpdatesALoopsBufferInPlaceWithinTheMemoryLimit) {
         stablehlo.return %go : tensor<i1>
       } do {
         %next = stablehlo.add %i, %one : tensor<i32>
-        %doubled = stablehlo.add %buffer, %buffer : tensor<100000xi32>
+        %doubled = "stablehlo.case"(%zero) ({
+          %sum = stablehlo.add %buffer, %buffer : tensor<100000xi32>
+          stablehlo.return %sum : tensor<100000xi32>
+        }, {
+          stablehlo.return %buffer : tensor<100000xi32>
+        }) : (tensor<i32>) -> tensor<100000xi32>
         %row = stablehlo.dynamic_slice %doubled, %i, sizes = [4] : (tensor<100000xi32>, tensor<i32>) -> tensor<4xi32>
         %updated = stablehlo.dynamic_update_slice %doubled, %row, %next : (tensor<100000xi32>, tensor<4xi32>, tensor<i32>) -> tensor<100000xi32>
         stablehlo.return %next, %updated : tensor<i32>, tensor<100000xi32>
