@@ -5,11 +5,6 @@
 namespace hlokit::portable {
 namespace {
 
-template <typename T>
-Type plain(MLIRContext *context) {
-  return T::get(context);
-}
-
 template <unsigned width, IntegerType::SignednessSemantics sign = IntegerType::Signless>
 Type integer(MLIRContext *context) {
   return IntegerType::get(context, width, sign);

@@ -59,6 +59,11 @@ enum class TypeCode : uint64_t {
 Version since(AttributeCode code);
 Version since(TypeCode code);
 
+template <typename T>
+Type plain(MLIRContext *context) {
+  return T::get(context);
+}
+
 struct PlainType {
   uint64_t code;
   Type (*get)(MLIRContext *);

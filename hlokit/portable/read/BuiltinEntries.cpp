@@ -35,21 +35,14 @@ enum class BuiltinAttribute : uint64_t {
   FileRange,
 };
 
+/// The types that have parameters.
 enum class BuiltinType : uint64_t {
-  Integer,
-  Index,
-  Function,
-  BF16,
-  F16,
-  F32,
-  F64,
-  F80,
-  F128,
-  Complex,
+  Integer = 0,
+  Function = 2,
+  Complex = 9,
   MemRef,
   MemRefInSpace,
-  None,
-  RankedTensor,
+  RankedTensor = 13,
   RankedTensorWithEncoding,
   Tuple,
   UnrankedMemRef,
@@ -57,6 +50,30 @@ enum class BuiltinType : uint64_t {
   UnrankedTensor,
   Vector,
   ScalableVector,
+};
+
+/// The codes from 21 on come from releases after MLIR 22, such as jaxlib's.
+constexpr PlainType kPlainBuiltinTypes[] = {
+    {1, plain<IndexType>},
+    {3, plain<BFloat16Type>},
+    {4, plain<Float16Type>},
+    {5, plain<Float32Type>},
+    {6, plain<Float64Type>},
+    {7, plain<Float80Type>},
+    {8, plain<Float128Type>},
+    {12, plain<NoneType>},
+    {21, plain<FloatTF32Type>},
+    {22, plain<Float8E5M2Type>},
+    {23, plain<Float8E4M3Type>},
+    {24, plain<Float8E4M3FNType>},
+    {25, plain<Float8E5M2FNUZType>},
+    {26, plain<Float8E4M3FNUZType>},
+    {27, plain<Float8E4M3B11FNUZType>},
+    {28, plain<Float8E3M4Type>},
+    {29, plain<Float4E2M1FNType>},
+    {30, plain<Float6E2M3FNType>},
+    {31, plain<Float6E3M2FNType>},
+    {32, plain<Float8E8M0FNUType>},
 };
 
 Location readLocation(EntryReader &in) {
@@ -224,30 +241,14 @@ Type readBuiltinType(EntryReader &in) {
       return nullptr;
     return IntegerType::get(context, width, IntegerType::SignednessSemantics(sign));
   }
-  case BuiltinType::Index:
-    return IndexType::get(context);
   case BuiltinType::Function:
     return in.functionType();
-  case BuiltinType::BF16:
-    return BFloat16Type::get(context);
-  case BuiltinType::F16:
-    return Float16Type::get(context);
-  case BuiltinType::F32:
-    return Float32Type::get(context);
-  case BuiltinType::F64:
-    return Float64Type::get(context);
-  case BuiltinType::F80:
-    return Float80Type::get(context);
-  case BuiltinType::F128:
-    return Float128Type::get(context);
   case BuiltinType::Complex:
     return in.check<ComplexType>(in.type());
   case BuiltinType::MemRef:
     return readMemRef(in, nullptr);
   case BuiltinType::MemRefInSpace:
     return readMemRef(in, in.attribute());
-  case BuiltinType::None:
-    return NoneType::get(context);
   case BuiltinType::RankedTensor:
     return in.rankedTensorType(nullptr);
   case BuiltinType::RankedTensorWithEncoding:
@@ -267,7 +268,7 @@ Type readBuiltinType(EntryReader &in) {
   case BuiltinType::ScalableVector:
     return readVector(in, in.list([&] { return in.byte() != 0; }));
   }
-  return in.unknown("builtin type", code);
+  return in.plainType(kPlainBuiltinTypes, code);
 }
 
 } // namespace hlokit::portable

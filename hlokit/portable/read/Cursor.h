@@ -20,7 +20,7 @@ public:
   explicit operator bool() const { return found; }
 
   const Location file;
-  std::string diagnosis = "this MLIR bytecode is damaged";
+  std::string diagnosis = "this MLIR bytecode is damaged, or from another release";
 
 private:
   bool found = false;

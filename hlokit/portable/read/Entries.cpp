@@ -32,6 +32,22 @@ Attribute makeBooleans(ShapedType type, uint64_t count, StringRef bytes) {
   return DenseElementsAttr::getFromRawBuffer(type, {packed.data(), packed.size()});
 }
 
+Attribute readAttribute(EntryReader &in, StringRef dialect) {
+  if (dialect == kWireDialect)
+    return readWireAttribute(in, AttributeCode(in.varint()));
+  if (dialect == "builtin")
+    return readBuiltinAttribute(in);
+  return dialect == "stablehlo" ? readStablehloAttribute(in) : readForeignAttribute(in, dialect);
+}
+
+Type readType(EntryReader &in, StringRef dialect) {
+  if (dialect == kWireDialect)
+    return readWireType(in, TypeCode(in.varint()));
+  if (dialect == "builtin")
+    return readBuiltinType(in);
+  return dialect == "stablehlo" ? readStablehloType(in) : readForeignType(in, dialect);
+}
+
 } // namespace
 
 Entries::Entries(const Container &container, Fault &fault)
@@ -92,22 +108,21 @@ T Entries::decode(const Container::Entry &entry) {
     if (fault || !text.consume_back(StringRef("\0", 1)) ||
         failed(checkText({text, "<text in bytecode>"}, context)))
       return nullptr;
+    size_t parsed = 0;
+    T value;
     if constexpr (isType)
-      return parseType(text, context);
+      value = parseType(text, context, &parsed);
     else
-      return parseAttribute(text, context);
+      value = parseAttribute(text, context, /*type=*/nullptr, &parsed);
+    return parsed == text.size() ? value : nullptr;
   }
 
   EntryReader in(entry.bytes, *this, fault);
   T value;
   if constexpr (isType)
-    value = entry.dialect == kWireDialect ? readWireType(in)
-            : entry.dialect == "builtin"  ? readBuiltinType(in)
-                                          : readForeignType(in, entry.dialect);
+    value = readType(in, entry.dialect);
   else
-    value = entry.dialect == kWireDialect ? readWireAttribute(in)
-            : entry.dialect == "builtin"  ? readBuiltinAttribute(in)
-                                          : readForeignAttribute(in, entry.dialect);
+    value = readAttribute(in, entry.dialect);
   in.expectEnd("an attribute or a type");
   return value;
 }
@@ -185,6 +200,11 @@ Attribute EntryReader::integerAttribute() {
     return nullptr;
   unsigned width =
       kind.isIndex() ? IndexType::kInternalStorageBitWidth : kind.getIntOrFloatBitWidth();
+  // A few bytes could otherwise claim megabytes.
+  constexpr unsigned kMostBits = 4096;
+  if (width > kMostBits)
+    return fault.refuse() << "an integer is wider than the limit of " << kMostBits << " bits",
+           nullptr;
   return make<IntegerAttr>(kind, bits(width));
 }
 
@@ -221,6 +241,13 @@ Type EntryReader::functionType() {
 Type EntryReader::rankedTensorType(Attribute encoding) {
   SmallVector<int64_t> shape = signedVarints();
   return check<RankedTensorType>(ArrayRef(shape), type(), encoding);
+}
+
+Type EntryReader::plainType(ArrayRef<PlainType> known, uint64_t code) {
+  for (const PlainType &row : known)
+    if (row.code == code)
+      return row.get(context);
+  return unknown("type", code);
 }
 
 std::nullptr_t EntryReader::unknown(StringRef what, uint64_t code) {

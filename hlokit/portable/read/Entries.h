@@ -87,6 +87,16 @@ public:
     return items;
   }
 
+  /// The items of an array attribute.
+  template <typename T>
+  SmallVector<T> elements() {
+    SmallVector<T> items;
+    if (auto array = attribute<ArrayAttr>())
+      for (Attribute item : array)
+        items.push_back(expect<T>(item));
+    return items;
+  }
+
   /// T::get, unless there was a fault.
   template <typename T, typename... Parts>
   T make(const Parts &...parts) {
@@ -115,6 +125,7 @@ public:
   Attribute denseAttribute();
   Type functionType();
   Type rankedTensorType(Attribute encoding);
+  Type plainType(ArrayRef<PlainType> known, uint64_t code);
 
   /// Always null.
   std::nullptr_t unknown(StringRef what, uint64_t code);
@@ -125,7 +136,9 @@ public:
 
 Attribute readBuiltinAttribute(EntryReader &in);
 Type readBuiltinType(EntryReader &in);
-Attribute readWireAttribute(EntryReader &in);
-Type readWireType(EntryReader &in);
+Attribute readStablehloAttribute(EntryReader &in);
+Type readStablehloType(EntryReader &in);
+Attribute readWireAttribute(EntryReader &in, AttributeCode code);
+Type readWireType(EntryReader &in, TypeCode code);
 
 } // namespace hlokit::portable

@@ -9,7 +9,8 @@ namespace {
 
 class Adapter final : public DialectBytecodeReader {
 public:
-  explicit Adapter(EntryReader &in) : in(in) {}
+  explicit Adapter(EntryReader &in, std::optional<size_t> missingAttribute = std::nullopt)
+      : in(in), missingAttribute(missingAttribute) {}
 
   InFlightDiagnostic emitError(const Twine &message) const override {
     return in.fault.damage() << message;
@@ -20,9 +21,12 @@ public:
   MLIRContext *getContext() const override { return in.context; }
   uint64_t getBytecodeVersion() const override { return in.entries.container.version; }
 
-  LogicalResult readAttribute(Attribute &result) override { return set(result, in.attribute()); }
+  LogicalResult readAttribute(Attribute &result) override {
+    ++attributesRead;
+    return set(result, in.attribute());
+  }
   LogicalResult readOptionalAttribute(Attribute &result) override {
-    return set(result, in.optionalAttribute());
+    return set(result, attributesRead++ == missingAttribute ? nullptr : in.optionalAttribute());
   }
   LogicalResult readType(Type &result) override { return set(result, in.type()); }
   LogicalResult readSignedVarInt(int64_t &result) override {
@@ -71,7 +75,29 @@ private:
   }
 
   EntryReader &in;
+  std::optional<size_t> missingAttribute;
+  size_t attributesRead = 0;
 };
+
+/// Properties are stored in the order of their names, with no count, and writers before StableHLO
+/// 1.20 lack some. This gives the position of the one that `record` lacks, if any.
+std::optional<size_t> findMissingAttribute(OperationName op, Cursor record) {
+  constexpr std::pair<StringRef, StringRef> kAdded[] = {
+      {"chlo.top_k", "is_stable"},
+      {"stablehlo.collective_broadcast", "has_dynamic_root"},
+      {"stablehlo.custom_call", "result_tilings"}};
+  for (auto [name, added] : kAdded) {
+    if (name != op.getStringRef())
+      continue;
+    size_t stored = 0;
+    for (; record.hasMore(); ++stored)
+      record.varint();
+    if (stored + 1 == op.getAttributeNames().size())
+      return llvm::count_if(op.getAttributeNames(),
+                            [&](StringAttr other) { return other.getValue() < added; });
+  }
+  return std::nullopt;
+}
 
 const BytecodeDialectInterface *findDecoder(EntryReader &in, StringRef name) {
   Dialect *dialect = in.entries.dialect(name, /*isNeeded=*/true);
@@ -123,7 +149,7 @@ Type readForeignType(EntryReader &in, StringRef dialect) {
 }
 
 void readProperties(EntryReader &in, OperationState &state) {
-  Adapter adapter(in);
+  Adapter adapter(in, findMissingAttribute(state.name, in));
   auto *decoder = state.name.getInterface<BytecodeOpInterface>();
   if (!decoder || failed(decoder->readProperties(adapter, state)))
     in.fault.damage() << "the properties of " << state.name.getIdentifier() << " are invalid";

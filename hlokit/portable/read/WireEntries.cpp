@@ -22,14 +22,6 @@ StringRef readName(EntryReader &in) {
   return name ? name.getValue() : "";
 }
 
-Attribute readMesh(EntryReader &in) {
-  SmallVector<MeshAxisAttr> axes;
-  if (auto stored = in.attribute<ArrayAttr>())
-    for (Attribute axis : stored)
-      axes.push_back(in.expect<MeshAxisAttr>(axis));
-  return in.make<MeshAttr>(in.context, axes, in.optionalAttribute<DenseIntElementsAttr>());
-}
-
 Type readQuantized(EntryReader &in, bool isPerAxis) {
   unsigned flags = in.varint();
   Type storage = in.type(), expressed = in.type();
@@ -49,10 +41,9 @@ Type readQuantized(EntryReader &in, bool isPerAxis) {
 
 } // namespace
 
-Attribute readWireAttribute(EntryReader &in) {
+Attribute readWireAttribute(EntryReader &in, AttributeCode code) {
   MLIRContext *context = in.context;
-  uint64_t code = in.varint();
-  switch (AttributeCode(code)) {
+  switch (code) {
   case AttributeCode::Array:
     return in.arrayAttribute();
   case AttributeCode::Boolean:
@@ -121,15 +112,16 @@ Attribute readWireAttribute(EntryReader &in) {
     StringRef name = readName(in);
     return in.make<MeshAxisAttr>(context, name, in.signedVarint());
   }
-  case AttributeCode::Mesh:
-    return readMesh(in);
+  case AttributeCode::Mesh: {
+    auto axes = in.elements<MeshAxisAttr>();
+    return in.make<MeshAttr>(context, axes, in.optionalAttribute<DenseIntElementsAttr>());
   }
-  return in.unknown("attribute", code);
+  }
+  return in.unknown("attribute", uint64_t(code));
 }
 
-Type readWireType(EntryReader &in) {
-  uint64_t code = in.varint();
-  switch (TypeCode(code)) {
+Type readWireType(EntryReader &in, TypeCode code) {
+  switch (code) {
   case TypeCode::Complex:
     return in.check<ComplexType>(in.type());
   case TypeCode::Function:
@@ -154,10 +146,7 @@ Type readWireType(EntryReader &in) {
   case TypeCode::Future:
     return in.check<FutureType>(in.context, ArrayRef<Type>(in.types()));
   }
-  for (const PlainType &plain : plainTypes())
-    if (plain.code == code)
-      return plain.get(in.context);
-  return in.unknown("type", code);
+  return in.plainType(plainTypes(), uint64_t(code));
 }
 
 } // namespace hlokit::portable

@@ -1,5 +1,6 @@
 #include "hlokit/portable/write/OpWriter.h"
 
+#include "hlokit/ir/Ops.h"
 #include "hlokit/portable/Fields.h"
 
 namespace hlokit::portable {
@@ -9,6 +10,8 @@ namespace Has = bytecode::OpEncodingMask;
 OpWriter::OpWriter(ModuleOp module, Version target, ArtifactOptions options)
     : module(module), options(options), tables(target, found),
       unknownLocation(tables.add(UnknownLoc::get(module.getContext()), Encoding::Plain)) {
+  // Types are compared with the token type, even in a module that has no StableHLO op.
+  module.getContext()->loadDialect<stablehlo::StablehloDialect>();
   root = planOp(module);
   // The order of first use settles the numbers of rows, and MLIR visits the last region first.
   SmallVector<Region *> pending = {&module.getBodyRegion()};
@@ -76,7 +79,7 @@ void OpWriter::planAttributes(Operation *op, const NamedRows &fields, PlannedOp 
     if (llvm::is_contained(llvm::make_first_range(fields), name))
       found.add(kNever, "with an extra attribute under the reserved name '{0}'", name);
     if (!plan.isModule && isa<UnitAttr>(attribute.getValue()))
-      found.add(kNever, "with the unit attribute \"{0}\"", name);
+      found.add(kNever, "with the unit attribute '{0}'", name);
     named.emplace_back(
         name, tables.add(attribute.getValue(), plan.isModule ? Encoding::Plain : Encoding::Wire));
   }

@@ -166,6 +166,7 @@ void Tables::use(RowId id) {
   Row &row = rows[id];
   if (row.uses++)
     return;
+  row.number = used[row.table].size();
   used[row.table].push_back(id);
   for (const Piece &piece : row.pieces)
     if (piece.kind == Piece::Reference || piece.kind == Piece::OptionalReference)
@@ -175,16 +176,20 @@ void Tables::use(RowId id) {
 /// The most used rows get the shortest numbers. Among numbers of one length, each dialect's rows
 /// stay together, starting with the dialect that ended the numbers before.
 void Tables::assignNumbers(MutableArrayRef<RowId> ids) {
-  llvm::stable_sort(ids, [&](RowId a, RowId b) { return rows[a].uses > rows[b].uses; });
-  unsigned leading = 0;
-  for (uint64_t start = 0, end = 128; start < ids.size(); start = std::exchange(end, end * 128)) {
+  auto renumber = [&](uint64_t start, uint64_t end, auto rank) {
     MutableArrayRef<RowId> band = ids.take_front(end).drop_front(start);
-    auto rank = [&](RowId id) { return std::pair(rows[id].dialect != leading, rows[id].dialect); };
-    llvm::stable_sort(band, [&](RowId a, RowId b) { return rank(a) < rank(b); });
-    leading = rows[band.back()].dialect;
+    llvm::sort(band, [&](RowId a, RowId b) {
+      return std::pair(rank(rows[a]), rows[a].number) < std::pair(rank(rows[b]), rows[b].number);
+    });
+    for (RowId id : band)
+      rows[id].number = start++;
+  };
+  renumber(0, ids.size(), [](const Row &row) { return -int64_t(row.uses); });
+  for (uint64_t start = 0, end = 128; start < ids.size(); start = std::exchange(end, end * 128)) {
+    unsigned leading = start ? rows[ids[start - 1]].dialect : 0;
+    renumber(start, end,
+             [&](const Row &row) { return row.dialect == leading ? 0 : row.dialect + 1; });
   }
-  for (auto [number, id] : llvm::enumerate(ids))
-    rows[id].number = number;
 }
 
 void Tables::writeRuns(ArrayRef<RowId> ids, Bytes &out,

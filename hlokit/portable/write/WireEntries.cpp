@@ -99,7 +99,7 @@ void writeWire(Attribute attribute, RowWriter &out) {
     out.writeList(dictionary.getValue(), [&](NamedAttribute item) {
       out.writeAttribute(item.getName());
       if (isa<UnitAttr>(item.getValue()))
-        out.needs.add(kNever, "with the unit attribute {0}", item.getName());
+        out.needs.add(kNever, "with the unit attribute '{0}'", item.getName().getValue());
       out.writeAttribute(item.getValue());
     });
   } else if (auto number = dyn_cast<FloatAttr>(attribute)) {
@@ -211,11 +211,10 @@ void writeWire(Type type, RowWriter &out) {
                   [&](double scale) { out.writeAPFloatWithKnownSemantics(APFloat(scale)); });
     out.writeSignedVarInts(perAxis.getZeroPoints());
   } else {
-    type.getContext()->loadDialect<StablehloDialect>();
-    for (const PlainType &plain : plainTypes()) {
-      if (plain.get(type.getContext()) == type) {
-        need(plain.since, type, out);
-        return out.writeVarInt(plain.code);
+    for (const PlainType &row : plainTypes()) {
+      if (row.get(type.getContext()) == type) {
+        need(row.since, type, out);
+        return out.writeVarInt(row.code);
       }
     }
     need(kNever, type, out);
