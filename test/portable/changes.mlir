@@ -1,0 +1,31 @@
+// RUN: hlokit-translate --serialize --target=1.8.0 %s | hlokit-opt --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
+
+// What the format has no form for comes back as the nearest thing that it has.
+
+// CHECK-LABEL: func.func private @free_form
+// CHECK-SAME: flags = dense<[true, false]> : tensor<2xi1>, sizes = dense<[1, 2]> : tensor<2xi32>, symbol = "resources"
+func.func private @free_form() attributes {flags = array<i1: true, false>, sizes = array<i32: 1, 2>, symbol = @resources}
+
+// CHECK-LABEL: func.func @resources
+// CHECK-NEXT: stablehlo.constant dense<[1, 2]> : tensor<2xi16>
+// CHECK-NEXT: stablehlo.constant dense<[true, false, true]> : tensor<3xi1>
+func.func @resources() {
+  %0 = stablehlo.constant dense_resource<numbers> : tensor<2xi16>
+  %1 = stablehlo.constant dense_resource<booleans> : tensor<3xi1>
+  return
+}
+
+// CHECK-LABEL: func.func @range_before_1_9
+// CHECK-NEXT: return loc("op"("model.py":3:4))
+func.func @range_before_1_9() {
+  return loc("op"("model.py":3:4 to 5:6))
+}
+
+// CHECK-LABEL: func.func @defaults
+// CHECK-NEXT: stablehlo.custom_call @f() : () -> ()
+func.func @defaults() {
+  stablehlo.custom_call @f() {api_version = 1 : i32, backend_config = "", has_side_effect = false} : () -> ()
+  return
+}
+
+{-# dialect_resources: {builtin: {numbers: "0x0200000001000200", booleans: "0x01000000010001"}} #-}
