@@ -136,7 +136,8 @@ Attribute join(Kind kind, ArrayRef<Attribute> values, Members &m,
   case Kind::Integers:
     return DenseI64ArrayAttr::get(context, m.integers(0));
   case Kind::Booleans:
-    return DenseBoolArrayAttr::get(context, llvm::to_vector_of<bool>(m.integers(0)));
+    return DenseBoolArrayAttr::get(
+        context, llvm::map_to_vector(m.integers(0), [](int64_t bit) { return bit != 0; }));
   case Kind::Symbol:
     return toSymbol(values[0]);
   case Kind::Symbols:
