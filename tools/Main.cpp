@@ -5,6 +5,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
+#include <csignal>
+
 using namespace mlir;
 using namespace hlokit::tools;
 
@@ -55,6 +57,12 @@ void prepareProcess() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) { giveUp(reason); });
   hlokit::removeUnfinishedFilesOnSignal();
 
+  // A file that grows past the process's limit then gives an error, as a full disk does.
+  sigset_t tooLarge;
+  sigemptyset(&tooLarge);
+  sigaddset(&tooLarge, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &tooLarge, nullptr);
+
   cl::SetVersionPrinter([](raw_ostream &os) {
     os << "hlokit " HLOKIT_VERSION ", for StableHLO " << hlokit::Version::getCurrentVersion()
        << "\n";
@@ -77,6 +85,8 @@ void hlokit::tools::parseOptions(CommandLine line, StringRef help) {
       std::exit(0);
     }
   }
+  // LLVM's own -h would take any unknown option that starts with an h for a call for help.
+  cl::opt<bool> shortHelp("h", cl::ReallyHidden);
   cl::ParseCommandLineOptions(line.size(), line.data());
 }
 

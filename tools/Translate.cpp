@@ -109,6 +109,8 @@ LogicalResult translate(CommandLine line, MLIRContext &context) {
     return splitAndProcessBuffer(
         std::move(input),
         [&](Buffer part, raw_ostream &os) {
+          if (part->getBuffer().trim().empty())
+            return success();
           // A part is a view into the whole, and the parser needs a null character at its end.
           return tool.translatePart(copyBuffer(part->getBuffer(), part->getBufferIdentifier()),
                                     context, os);

@@ -13,7 +13,8 @@ namespace {
 
 using Kind = Diagram::Kind;
 
-constexpr size_t kGlanceableNodes = 60;
+/// A picture may grow to the first size, or to the last if it would otherwise show next to nothing.
+constexpr size_t kGlanceableNodes = 60, kBareNodes = 8, kReadableNodes = 250;
 constexpr unsigned kMostDepth = 32;
 /// Boxes can take time to open and still add few nodes.
 constexpr int64_t kMostVisits = 5'000'000;
@@ -65,8 +66,10 @@ public:
     hasClosedBoxes = false;
     visits = 0;
     SmallVector<int> arguments;
-    for (unsigned i = 0; i < entry.getNumArguments(); ++i)
+    for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes())) {
       arguments.push_back(add(Kind::Input, nameOr(argumentName(entry, i), "input ", i), -1));
+      diagram.nodes.back().type = type;
+    }
     Scope scope;
     SmallVector<int> results = addRegion(entry.getBody(), arguments, scope, -1, depth);
     for (auto [i, source] : llvm::enumerate(results))
@@ -240,7 +243,11 @@ FailureOr<Diagram> buildDiagram(func::FuncOp function, DiagramOptions options, s
   for (unsigned depth = 1; !options.depth && builder.couldOpenMore() && depth <= kMostDepth;
        ++depth) {
     std::optional<Diagram> deeper = builder.build(depth);
-    if (!deeper || deeper->nodes.size() > function.getNumArguments() + kGlanceableNodes)
+    auto innerSize = [&](const Diagram &drawn) {
+      return drawn.nodes.size() - function.getNumArguments() - function.getNumResults();
+    };
+    if (!deeper || innerSize(*deeper) >
+                       (innerSize(*diagram) <= kBareNodes ? kReadableNodes : kGlanceableNodes))
       break;
     diagram = std::move(deeper);
   }

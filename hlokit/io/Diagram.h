@@ -15,6 +15,8 @@ struct Diagram {
     /// The box that holds it, or -1. A box comes before all that it holds.
     int parent;
     bool isBox = false;
+    /// That of an input.
+    mlir::Type type = {};
   };
   struct Edge {
     int from, to;

@@ -16,6 +16,7 @@ using Kind = Diagram::Kind;
 
 /// Graphviz's time grows much faster than the diagram.
 constexpr size_t kMostLaidOutNodes = 2000, kMostSourceNodes = 1'000'000;
+constexpr size_t kMostPolishedEdges = 300;
 constexpr unsigned kMostLayoutSeconds = 120;
 
 std::string escaped(StringRef text) {
@@ -64,6 +65,10 @@ graph [fontname=Helvetica fontsize=12 labeljust=l ranksep=0.12 nodesep=0.3 newra
 node [fontname=Helvetica fontsize=11 shape=box style="rounded,filled" height=0.28 margin="0.1,0.04"]
 edge [fontname=Helvetica fontsize=9 color="#64748b" fontcolor="#475569" arrowsize=0.6]
 )";
+    // Making room for labels, and the last steps of the layout, take minutes on a large graph.
+    bool isLarge = diagram.edges.size() > kMostPolishedEdges;
+    if (isLarge)
+      os << "graph [nslimit=1 mclimit=0.1 ranksep=0.4]\n";
     writeChildren(-1);
     DenseSet<std::tuple<int, int, Type>> drawn;
     DenseSet<std::pair<int, Type>> labelled;
@@ -72,26 +77,32 @@ edge [fontname=Helvetica fontsize=9 color="#64748b" fontcolor="#475569" arrowsiz
         continue;
       os << 'n' << from << " -> n" << to;
       if (labelled.insert({from, type}).second)
-        os << " [label=\" " << escaped(shortType(type)) << "\"]";
+        os << (isLarge ? " [xlabel=\" " : " [label=\" ") << escaped(shortType(type)) << "\"]";
       os << '\n';
     }
     os << "}\n";
   }
 
 private:
-  /// An input after the first that goes to a single node becomes a line in that node's label. One
-  /// that goes nowhere, as the weights of a repeated layer's later runs do, is left out.
+  /// An input with one use becomes a line in the label of its user, if an edge remains that leads
+  /// there. One without a use, as the weights of a repeated layer's later runs are, is left out.
   void absorbWeights() {
-    DenseMap<int, SmallVector<Diagram::Edge, 1>> uses;
+    std::vector<int> uses(diagram.nodes.size());
     for (const Diagram::Edge &edge : diagram.edges)
-      uses[edge.from].push_back(edge);
-    for (int input = 1; input < diagram.nodes.size() && diagram.nodes[input].kind == Kind::Input;
-         ++input) {
-      ArrayRef<Diagram::Edge> edges = uses[input];
-      isShown[input] = edges.size() > 1;
-      if (edges.size() == 1)
-        weights[edges[0].to].push_back(diagram.nodes[input].label + ": " +
-                                       shortType(edges[0].type));
+      ++uses[edge.from];
+    for (auto [index, node] : llvm::enumerate(diagram.nodes))
+      isShown[index] = node.kind != Kind::Input || uses[index] > 1;
+    DenseSet<int> fed;
+    for (const Diagram::Edge &edge : diagram.edges)
+      if (isShown[edge.from])
+        fed.insert(edge.to);
+    for (auto [from, to, type] : diagram.edges) {
+      if (isShown[from])
+        continue;
+      // The first operand of a node that has only inputs stays.
+      isShown[from] = fed.insert(to).second;
+      if (const Diagram::Node &input = diagram.nodes[from]; !isShown[from])
+        weights[to].push_back(input.label + ": " + shortType(input.type));
     }
   }
 

@@ -47,6 +47,11 @@ OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
   buffer = prepareText(std::move(buffer), context);
   if (!buffer)
     return nullptr;
+  // This is what a failed export or an earlier command of a pipeline leaves.
+  if (buffer->getBuffer().trim().empty()) {
+    emitFileError(context, buffer->getBufferIdentifier()) << "this is not a program: it is empty";
+    return nullptr;
+  }
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), {});
   return parseSourceFile<ModuleOp>(sources, context);

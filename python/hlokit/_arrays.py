@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +12,12 @@ Array = NDArray[Any]
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
-    return np.dtype(getattr(ml_dtypes, name, name))
+    if name not in np.sctypeDict:
+        # This takes longer than importing all the rest, and most programs never need it.
+        import ml_dtypes
+
+        return np.dtype(getattr(ml_dtypes, name))
+    return np.dtype(name)
 
 
 def from_bytes(data: Array, dtype: str, shape: Sequence[int], writable: bool) -> Array:

@@ -24,13 +24,22 @@ Module make(Context context, function_ref<OwningOpRef<ModuleOp>(MLIRContext *)> 
   return module;
 }
 
+Module read(function_ref<OwningOpRef<ModuleOp>(MLIRContext *)> readInto) {
+  return make(makeContext(), [&](MLIRContext *context) {
+    // No other thread can have this context yet, and reading is faster without its locks.
+    context->disableMultithreading();
+    OwningOpRef<ModuleOp> module = readInto(context);
+    context->enableMultithreading();
+    return module;
+  });
+}
+
 Module load(const nb::bytes &path) {
-  return make(makeContext(),
-              [path = view(path)](MLIRContext *context) { return loadProgram(path, context); });
+  return read([path = view(path)](MLIRContext *context) { return loadProgram(path, context); });
 }
 
 Module parse(const nb::bytes &program) {
-  return make(makeContext(), [program = view(program)](MLIRContext *context) {
+  return read([program = view(program)](MLIRContext *context) {
     return readProgram(llvm::MemoryBuffer::getMemBuffer(program, "<string>"), context);
   });
 }
