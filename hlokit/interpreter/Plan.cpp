@@ -12,7 +12,8 @@ using namespace mlir;
 namespace hlokit {
 namespace {
 
-constexpr int maxNesting = 4 * maxCallDepth;
+/// Threads usually have 8 MiB of stack.
+constexpr intptr_t maxStackMebibytes = 6;
 
 [[noreturn]] void failOnType(const char *what, size_t index, const Tensor &tensor,
                              const DeclaredType &type) {
@@ -140,7 +141,7 @@ Process *Call::process() const { return run.process; }
 void Call::checkCancelled() const { run.checkCancelled(); }
 
 Tensors Plan::execute(Run &run, Tensors arguments) const {
-  llvm::SaveAndRestore nested(run.nesting, run.nesting + 1);
+
   if (run.callDepth + inlinedDepth > maxCallDepth) {
     std::string message = "exceeds the limit of " + std::to_string(maxCallDepth) +
                           " on the depth of calls and composites";
@@ -148,9 +149,9 @@ Tensors Plan::execute(Run &run, Tensors arguments) const {
       fail(message);
     throw OpError(deepestInlinedCall, message);
   }
-  if (run.nesting > maxNesting)
-    fail("exceeds the limit of " + Twine(maxNesting) +
-         " on calls and regions that are open at once");
+  if (run.stackStart - intptr_t(__builtin_frame_address(0)) > maxStackMebibytes << 20)
+    fail("exceeds the limit of " + Twine(maxStackMebibytes) +
+         " MiB of stack for the calls and regions that are open at once");
   if (arguments.size() != inputs.size())
     fail("takes " + Twine(inputs.size()) + " arguments, but was given " + Twine(arguments.size()));
 

@@ -59,8 +59,8 @@ struct Run {
   Shared &shared;
   Process *process = nullptr;
   int callDepth = 0;
-  /// Of functions and regions alike, each of which takes some of the machine's stack.
-  int nesting = 0;
+  /// Calls and regions are run by recursion, so their depth is measured from here.
+  intptr_t stackStart = intptr_t(__builtin_frame_address(0));
   /// What the profile holds already of the time that the current op has taken.
   double secondsInside = 0;
 };

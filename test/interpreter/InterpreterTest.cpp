@@ -186,6 +186,18 @@ TEST_F(Interpreter, RunsOnePlanOnSeveralThreadsWithDifferentShapes) {
     });
 }
 
+TEST_F(Interpreter, StopsRecursionThroughManyRegionsBeforeTheStackEnds) {
+  std::string body = "func.call @main() : () -> ()\n";
+  for (int depth = 0; depth < 30; ++depth)
+    body = llvm::formatv(R"("stablehlo.while"() ({{ stablehlo.return %true : tensor<i1> },
+                                                 {{ {0} stablehlo.return }) : () -> ())",
+                         body);
+  Executable executable =
+      plan("func.func @main() { %true = stablehlo.constant dense<true> : tensor<i1>" + body +
+           "return }");
+  expectError(executable.run({}), "exceeds the limit of 6 MiB of stack");
+}
+
 TEST_F(Interpreter, FoldsConstantsSilently) {
   Operation *add = parse(R"(
     func.func @main(%x: tensor<?xindex>, %y: tensor<?xindex>) {
