@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/Accumulator.h"
 
 #include "hlokit/kernels/Cast.h"
+#include "hlokit/kernels/Scalars.h"
 
 #include <cstring>
 
@@ -8,8 +9,8 @@ using namespace mlir;
 
 namespace hlokit {
 
-Computation::Computation(Region &region, Planner &planner)
-    : body(planner.planRegion(region)), reducer(recognizeReducer(region)) {
+Computation::Computation(Region &region, Body body, Planner &planner)
+    : body(body), reducer(recognizeReducer(region)) {
   auto newValues = region.getArguments().drop_front(region.getNumArguments() / 2);
   for (Value value : newValues)
     types.push_back(planner.typeOf(value));
@@ -59,6 +60,23 @@ void Accumulator::add(int64_t target, int64_t value, int64_t count) {
     }
     function(arguments.data(), arguments.data());
   }
+}
+
+void Accumulator::addEach(const Tensor &positions) {
+  ArrayRef<int64_t> all(positions.data<int64_t>(), positions.size());
+  auto sumAs = [&]<typename T>(T) {
+    T *sums = targets[0].data<T>(), *terms = values[0].data<T>();
+    for (size_t i = 0; i < all.size(); ++i)
+      if (all[i] >= 0)
+        sums[all[i]] += terms[i];
+  };
+  // Histograms and gradients add one number at a time, which a call for each would dwarf.
+  if (computation.reducer == Reducer::Add && targets[0].type == wideType &&
+      wideType != ElementType::Bool)
+    return withComputeType(wrapping(wideType), sumAs);
+  for (size_t i = 0; i < all.size(); ++i)
+    if (all[i] >= 0)
+      add(all[i], i, 1);
 }
 
 void Accumulator::addWithLoop(std::byte *target, const std::byte *value, int64_t count) const {

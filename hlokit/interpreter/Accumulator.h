@@ -6,7 +6,9 @@ namespace hlokit {
 
 /// A region that takes some accumulated scalars and as many new ones, and returns the former.
 struct Computation {
-  Computation(mlir::Region &region, Planner &planner);
+  Computation(mlir::Region &region, Planner &planner)
+      : Computation(region, planner.planRegion(region), planner) {}
+  Computation(mlir::Region &region, Body body, Planner &planner);
 
   /// The tensors in the region's types, to which an op promotes its inputs.
   Tensors promoted(llvm::ArrayRef<Tensor> tensors) const;
@@ -26,6 +28,9 @@ public:
 
   /// The positions count elements.
   void add(int64_t target, int64_t value, int64_t count);
+
+  /// Folds each single value into the target at its position, unless that is negative.
+  void addEach(const Tensor &positions);
 
 private:
   void addWithLoop(std::byte *target, const std::byte *value, int64_t count) const;

@@ -200,6 +200,16 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
 
   ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
   Accumulator accumulator(computation, call, targets, updates);
+  if (product(window) == 1) {
+    MutableArrayRef positions(offsets.data<int64_t>(), offsets.size());
+    for (auto [component, d] : llvm::enumerate(indexed))
+      for (size_t i = 0; i < positions.size(); ++i) {
+        int64_t start = starts.at(i, component);
+        bool isInside = positions[i] >= 0 && start >= 0 && start < target.shape[d];
+        positions[i] = isInside ? positions[i] + start * target.strides[d] : -1;
+      }
+    return accumulator.addEach(offsets);
+  }
   WindowWriter writer(target, window, indexed, accumulator);
   for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
     for (size_t component = 0; component < indexed.size(); ++component)

@@ -117,7 +117,9 @@ char lapackOption(Operation *op, StringRef name, StringRef allowed) {
 
 /// No verifier has seen the operands of a custom call.
 void expectSquareMatrices(const Call &call, size_t operands, size_t results) {
-  if (call.operands.size() != operands || call.results.size() != results)
+  // With symbolic sizes, the shapes of the results follow as further operands.
+  size_t shapes = call.op->hasAttr("indices_of_shape_operands") ? results : 0;
+  if (call.operands.size() != operands + shapes || call.results.size() != results)
     fail("needs " + Twine(operands) + " operands and " + Twine(results) + " results");
   const Tensor &a = call.operands[0];
   if (a.rank() < 2 || a.shape.back() != a.shape[a.rank() - 2] ||

@@ -5,6 +5,7 @@
 #include "hlokit/kernels/Elementwise.h"
 #include "hlokit/kernels/Offsets.h"
 #include "hlokit/kernels/Pooling.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <cstring>
 
@@ -29,18 +30,15 @@ bool isIdempotent(Reducer reducer, const Tensor &initial) {
   return std::memcmp(twice.bytes, initial.bytes, byteWidth(initial.type)) == 0;
 }
 
-class WindowReduction {
-public:
-  WindowReduction(ReduceWindowOp op, Planner &planner)
-      : computation(op.getBody(), planner), window(op.getWindowDimensions()),
-        sliding(makeSliding(window.size(), orEmpty(op.getWindowStrides()),
-                            orEmpty(op.getPaddingAttr()), orEmpty(op.getBaseDilations()),
-                            orEmpty(op.getWindowDilations()))) {}
+struct WindowReduction {
+  Computation computation;
+  Dims window;
+  Sliding sliding;
 
   void operator()(Call &call) const {
     size_t count = computation.types.size();
     Tensors inputs = computation.promoted(call.operands.take_front(count));
-    Tensors initials = computation.promoted(call.operands.drop_front(count));
+    Tensors initials = computation.promoted(call.operands.slice(count, count));
     ElementType type = inputs[0].type, wide = computeType(type);
     // As in XLA, short sums of narrow floats round at each step. Long ones would stall.
     bool roundsEachStep = isFloat(type) && type != wide && product(window) <= 32;
@@ -63,7 +61,6 @@ public:
     llvm::move(sums, call.results.begin());
   }
 
-private:
   /// The dimension, if each window reaches from its element to one end of that and no further.
   /// Frameworks write cumulative sums in this way, which taken literally costs quadratic time.
   std::optional<int64_t> cumulativeDimension(const Dims &shape) const {
@@ -102,11 +99,54 @@ private:
     reduceCumulatively(reducer, rows, out);
     return out.reshaped(shape).reversed(backwards);
   }
-
-  Computation computation;
-  ArrayRef<int64_t> window;
-  Sliding sliding;
 };
+
+Step planReduceWindow(ReduceWindowOp op, Planner &planner) {
+  Dims window(op.getWindowDimensions());
+  return WindowReduction{Computation(op.getBody(), planner), window,
+                         makeSliding(window.size(), orEmpty(op.getWindowStrides()),
+                                     orEmpty(op.getPaddingAttr()), orEmpty(op.getBaseDilations()),
+                                     orEmpty(op.getWindowDilations()))};
+}
+
+/// The last five operands: sizes, strides, input and window dilations, and padding.
+WindowReduction readDynamicWindow(const Call &call, const Computation &computation) {
+  const Dims &shape = call.operands[0].shape;
+  for (auto [i, operand] : llvm::enumerate(call.operands.drop_back(5)))
+    if (i < call.results.size() ? operand.shape != shape : operand.rank() != 0)
+      fail("needs inputs of one shape, and scalars to start from");
+  SmallVector<Dims, 4> lists;
+  for (const Tensor &operand : call.operands.take_back(5).drop_back()) {
+    const Dims &list = lists.emplace_back(operand.integers());
+    if (list.size() != shape.size() || llvm::any_of(list, [](int64_t n) { return n < 1; }))
+      fail("needs a positive number for each of " + Twine(shape.size()) + " dimensions, but has " +
+           formatShape(list));
+  }
+  return {computation, lists[0],
+          makeSliding(shape.size(), lists[1], call.operands.back().integers(), lists[2], lists[3])};
+}
+
+/// What JAX writes for a window of symbolic size, as in a cumulative sum.
+Step planDynamicReduceWindow(Operation *op, Planner &planner) {
+  ArrayAttr called = CustomCallOp(op).getCalledComputations();
+  size_t count = op->getNumResults();
+  if (count == 0 || op->getNumOperands() != 2 * count + 5 || !called || called.size() != 1 ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
+      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
+    fail("needs inputs, initial values, five tensors that describe the window, and a reducer");
+  auto name = llvm::cast<FlatSymbolRefAttr>(called[0]);
+  Body body = planner.planFunction(name.getValue());
+  auto reducer = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, name);
+  auto scalars = op->getOperands().slice(count, count).getTypes();
+  ArrayRef<Type> arguments = reducer.getArgumentTypes();
+  if (!reducer.getBody().hasOneBlock() || !llvm::equal(reducer.getResultTypes(), scalars) ||
+      !llvm::equal(arguments.take_front(count), scalars) ||
+      !llvm::equal(arguments.drop_front(count), scalars))
+    fail("needs a reducer over the types of its initial values");
+  return [computation = Computation(reducer.getBody(), body, planner)](Call &call) {
+    readDynamicWindow(call, computation)(call);
+  };
+}
 
 /// For each window, the position in the operand of the element that `select` prefers, or -1 if it
 /// holds only padding. The region runs on one element of all windows at a time.
@@ -163,19 +203,16 @@ Step planSelectAndScatter(SelectAndScatterOp op, Planner &planner) {
     Tensors source = scatter.promoted(call.operands[1]);
     call.results[0] =
         scatter.promoted(call.operands[2])[0].broadcast(call.operands[0].shape).writable();
-    Accumulator accumulator(scatter, call, call.results, source);
-    for (int64_t i = 0, count = positions.size(); i < count; ++i)
-      if (int64_t position = positions.data<int64_t>()[i]; position >= 0)
-        accumulator.add(position, i, 1);
+    Accumulator(scatter, call, call.results, source).addEach(positions);
   };
 }
 
 } // namespace
 
 void registerWindows(Registry &registry) {
-  registry.add<ReduceWindowOp>(Quantized::Stored, [](ReduceWindowOp op, Planner &planner) -> Step {
-    return WindowReduction(op, planner);
-  });
+  registry.add<ReduceWindowOp>(Quantized::Stored, planReduceWindow);
+  registry.addCustomCall("stablehlo.dynamic_reduce_window", Quantized::Stored,
+                         planDynamicReduceWindow);
   registry.add<SelectAndScatterOp>(Quantized::Stored, planSelectAndScatter);
 }
 

@@ -6,14 +6,41 @@
 #include <cstring>
 
 namespace hlokit {
+namespace {
+
+constexpr int64_t tileBytes = 4096;
+
+/// For a few large windows, vectors run within each and not across them.
+void reduceEachWindow(Reducer reducer, const View &windows, std::byte *initial, const View &out,
+                      llvm::function_ref<void()> checkCancelled) {
+  View all = collapse(windows);
+  int64_t width = byteWidth(out.type), tile = tileBytes / width, taps = all.size() / out.size();
+  parallelFor(out.size(), 1 + 32768 / taps, [&](int64_t begin, int64_t end) {
+    alignas(64) std::byte values[tileBytes];
+    for (int64_t i = begin; i < end; ++i) {
+      Bits128 sum = {};
+      std::memcpy(&sum, initial, width);
+      for (int64_t tap = 0; tap < taps; tap += tile) {
+        checkCancelled();
+        int64_t count = std::min(tile, taps - tap);
+        readElements(all, i * taps + tap, count, values);
+        reduce(reducer, out.type, values, 1, count, 1, &sum, out.bytes + i * width);
+        std::memcpy(&sum, out.bytes + i * width, width);
+      }
+    }
+  });
+}
+
+} // namespace
 
 void reduceWindows(Reducer reducer, const View &windows, std::byte *initial, const View &out,
                    llvm::function_ref<void()> checkCancelled) {
-  constexpr int64_t tileBytes = 4096;
   Loop loop = reducerLoop(reducer, out.type);
   llvm::ArrayRef<int64_t> shape = windows.shape, strides = windows.strides;
   int64_t width = byteWidth(out.type), tile = tileBytes / width;
   int64_t taps = product(shape.drop_front(out.rank()));
+  if (taps >= 256 && out.size() > 0 && out.size() < 64)
+    return reduceEachWindow(reducer, windows, initial, out, checkCancelled);
   View corners =
       collapse({out.type, windows.bytes, out.shape, Dims(strides.take_front(out.rank()))});
   View initials = {out.type, initial, {tile}, {0}};

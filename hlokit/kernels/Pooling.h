@@ -7,8 +7,8 @@
 
 namespace hlokit {
 
-/// Reduces the dimensions of `windows` that come after those of the dense `out`, in row-major order
-/// and starting from the one element at `initial`.
+/// Reduces the dimensions of `windows` that come after those of the dense `out`, starting from the
+/// one element at `initial`.
 void reduceWindows(Reducer reducer, const View &windows, std::byte *initial, const View &out,
                    llvm::function_ref<void()> checkCancelled);
 

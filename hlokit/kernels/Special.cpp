@@ -17,7 +17,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 // GELU and normal sampling spend their time in the error functions, so those vectorise in single
-// precision. The polynomials are least-squares fits of the relative error at Chebyshev nodes.
+// precision. The polynomials are weighted least-squares fits.
 
 /// For |x| <= 1.
 [[gnu::always_inline]] inline float erfNearZero(float x) {
@@ -41,8 +41,11 @@ constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 struct SingleErf {
   [[gnu::always_inline]] float operator()(float x) const {
-    float size = std::abs(x), tail = erfcOfPositive(size > 4 ? 4 : size);
-    return std::copysign(size < 1 ? erfNearZero(size) : 1 - tail, x);
+    float size = std::abs(x) > 4 ? 4 : std::abs(x);
+    // Beside 1, only the absolute error of erfc counts, so a short fit of its logarithm will do.
+    float logTail = polynomial(size - 1, -1.84960557, -2.63896436, -0.843141245, -0.04142086,
+                               0.0097686101, -0.00174326711, 0.000165403703);
+    return std::copysign(size < 1 ? erfNearZero(size) : 1 - math::exp(logTail), x);
   }
 };
 

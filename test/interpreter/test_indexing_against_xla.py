@@ -168,3 +168,11 @@ def test_random_bits_from_a_longer_state(compare_text):
       return %0#0, %0#1 : {types[1:-1]}
     }}"""
     compare_text(text, np.array([5, 2**64 - 2, 7], np.uint64))
+
+
+def test_a_few_large_windows(compare_with_xla):
+    x = numbers(random.Random(0), (2, 70, 50), "float32", -9, 9)
+    options = ((1, 40, 30), (1, 20, 20), "SAME")
+    compare_with_xla(
+        lambda x: [lax.reduce_window(x, *how, *options) for how in [(0.0, lax.add), (-np.inf, lax.max)]], x
+    )
