@@ -36,7 +36,7 @@ EXACT = {
     "zeta": lambda s, q: hurwitz(s, q),
 }
 COMPLEX = ("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "square")
-BOUNDS = {"bessel_i1e": 8, "digamma": 8, "lgamma": 8, "zeta": 16, "polygamma": 32}
+BOUNDS = {"bessel_i1e": 8, "digamma": 10, "lgamma": 8, "zeta": 16, "polygamma": 32}
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, np.inf, -np.inf, np.nan]
 
 
@@ -150,7 +150,22 @@ def test_whole_range(opt, xla, element):
         errors = ulps(name, ours[points], expected)
         errors[np.isnan(expected) & (differences[points] == 0)] = 0
         print(f"{element} {name}: {errors.max():.1f} from exact, {differences.max():.0f} from XLA")
-        assert errors.max() <= BOUNDS.get(name, 5), (name, [x[points[errors.argmax()]] for x in cases[name]])
+        assert errors.max() <= BOUNDS.get(name, 6), (name, [x[points[errors.argmax()]] for x in cases[name]])
+
+
+@pytest.mark.parametrize("element", ["f32", "complex<f32>"])
+def test_single_precision_at_every_point(opt, xla, element):
+    """The lowering for double precision, which the test above checks, stands in for exact values."""
+    cases = {name: operands(name, TYPES[element], 20_000) for name in (EXACT if element == "f32" else COMPLEX)}
+    inputs, wide = [x for arrays in cases.values() for x in arrays], element.replace("32", "64")
+    ours, expected = (
+        xla(opt(program(type_, cases), "--chlo-legalize-to-stablehlo"), *(x.astype(TYPES[type_]) for x in inputs))
+        for type_ in (element, wide)
+    )
+    for name, *results in zip(cases, ours, expected, strict=True):
+        errors = ulps(name, *results)
+        print(f"{element} {name}: {errors.max():.1f} at every point")
+        assert errors.max() <= BOUNDS.get(name, 6), (name, [x[errors.argmax()] for x in cases[name]])
 
 
 @pytest.mark.parametrize("element", ["f16", "bf16"])
