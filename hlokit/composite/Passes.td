@@ -54,6 +54,10 @@ def RaiseCompositesPass : CompositePass<"hlokit-raise-composites"> {
   let options = [
     ListOption<"only", "only", "std::string", "The operations to raise; all if there are none">,
     ListOption<"except", "except", "std::string", "The operations to leave as they are">,
+    ListOption<"patternFiles", "patterns", "std::string",
+               "Files whose public functions are examples of more operations to raise">,
+    Option<"profileName", "profile", "std::string", "",
+           "The back end to write composites for: odml, tenstorrent or a file">,
     Option<"explain", "explain", "bool", "false",
            "Say in remarks what is raised, and why a near miss is not">
   ];

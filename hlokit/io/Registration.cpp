@@ -2,7 +2,9 @@
 
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/composite/Passes.h"
+#include "hlokit/composite/ProgramLoader.h"
 #include "hlokit/interpreter/TestOps.h"
+#include "hlokit/io/Program.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -14,12 +16,26 @@
 
 using namespace mlir;
 
+namespace {
+
+struct AnyFormLoader : hlokit::ProgramLoader {
+  using ProgramLoader::ProgramLoader;
+  OwningOpRef<ModuleOp> load(StringRef path) const override {
+    return hlokit::loadProgram(path, getContext());
+  }
+};
+
+} // namespace
+
 void hlokit::registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
                   tensor::TensorDialect>();
   func::registerInlinerExtension(registry);
   registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
+  registry.addExtension(+[](MLIRContext *, stablehlo::StablehloDialect *dialect) {
+    dialect->addInterfaces<AnyFormLoader>();
+  });
 }
 
 void hlokit::registerPasses() {

@@ -31,11 +31,14 @@ void forEachFunction(ModuleOp module, function_ref<bool(CompositeOp)> isRaised,
   });
 }
 
+bool RaiseOptions::isRaised(CompositeOp op) const {
+  auto [space, name] = op.getName().split('.');
+  return space == "chlo" || (space == "hlokit" && llvm::is_contained(operationNames, name)) ||
+         renamed.contains(op.getName());
+}
+
 void raiseOperations(ModuleOp module, const RaiseOptions &options) {
-  auto isRaised = [](CompositeOp op) {
-    auto [space, name] = op.getName().split('.');
-    return space == "chlo" || (space == "hlokit" && llvm::is_contained(operationNames, name));
-  };
+  auto isRaised = [&](CompositeOp op) { return options.isRaised(op); };
   forEachFunction(module, isRaised, [&](Rewriter &rewriter, Outliner &outliner) {
     Raiser raiser(rewriter, outliner, options);
     // An attention takes in the constant factors of its operands, which may end one of the others.

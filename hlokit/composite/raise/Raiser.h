@@ -14,6 +14,11 @@ constexpr llvm::StringLiteral operationNames[] = {"gelu",       "silu", "softmax
 struct RaiseOptions {
   llvm::StringSet<> operations;
   bool explain = false;
+  /// The names that a profile gives to what was raised.
+  llvm::StringSet<> renamed = {};
+
+  /// Whether the composite is one whole operation, with nothing more to raise inside it.
+  bool isRaised(mlir::stablehlo::CompositeOp op) const;
 };
 
 /// What the matchers of one function share.
