@@ -38,7 +38,8 @@ Accumulator::Accumulator(const Computation &computation, const Call &call, Array
 }
 
 void Accumulator::add(int64_t target, int64_t value, int64_t count) {
-  if ((unchecked += count) > 65536) {
+  unchecked += count;
+  if (unchecked > 65536) {
     unchecked = 0;
     call.checkCancelled();
   }

@@ -9,9 +9,9 @@ namespace {
 template <typename Action>
 void withFloatType(ElementType type, Action action) {
   if (type == ElementType::F32)
-    action(float());
+    action(0.0F);
   else
-    action(double());
+    action(0.0);
 }
 
 /// Sums `term(position, feature)` for each feature.
