@@ -42,7 +42,7 @@ ElementType computeType(ElementType type);
 template <typename Action>
 decltype(auto) withComputeType(ElementType type, Action &&action) {
   switch (computeType(type)) {
-  case ElementType::Bool:
+  case ElementType::Bool: // NOLINT(bugprone-branch-clone): the types differ.
     return action(uint8_t());
   case ElementType::I32:
     return action(int32_t());
@@ -71,7 +71,7 @@ struct Bits128 {
 template <typename Action>
 decltype(auto) withBitsOf(ElementType type, Action &&action) {
   switch (byteWidth(type)) {
-  case 1:
+  case 1: // NOLINT(bugprone-branch-clone): the types differ.
     return action(uint8_t());
   case 2:
     return action(uint16_t());
