@@ -48,6 +48,9 @@ struct Translator {
       printsDense{"interpreter-print-dense"}, allowsUnregistered{"allow-unregistered-dialect"},
       splitsInput{"split-input-file"}, verifiesDiagnostics{"verify-diagnostics"};
 
+  /// Scripts for stablehlo-translate pass this. An op of another dialect is an error all the same.
+  cl::opt<bool> allowsOtherDialects{"allow-other-dialects", cl::Hidden};
+
   LogicalResult printResults(ModuleOp module, raw_ostream &os) const {
     FailureOr<Tensors> tensors = parseArguments(arguments, module.getContext());
     if (failed(tensors) || failed(tensors = interpret(module, *tensors)))

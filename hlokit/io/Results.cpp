@@ -27,7 +27,7 @@ void printNested(ArrayRef<int64_t> shape, DenseElementsAttr::iterator<Attribute>
       llvm::seq(shape.front()), os,
       [&](int64_t) { printNested(shape.drop_front(), next, indent + 2, os); },
       shape.size() == 1 ? ", " : ",");
-  if (shape.size() > 1 && shape.front())
+  if (shape.size() > 1)
     (os << '\n').indent(indent);
   os << ']';
 }
@@ -82,7 +82,9 @@ std::complex<double> ElementReader::next() {
 
 void printElements(DenseElementsAttr elements, raw_ostream &os) {
   auto next = elements.value_begin<Attribute>();
-  printNested(elements.getType().getShape(), next, 2, os << elements.getType() << " {");
+  // An empty tensor may still have any number of empty rows.
+  printNested(elements.empty() ? ArrayRef<int64_t>{0} : elements.getType().getShape(), next, 2,
+              os << elements.getType() << " {");
   os << (elements.getType().getRank() ? "\n}" : "}");
 }
 

@@ -27,7 +27,7 @@ def from_bytes(data: Array, dtype: str, shape: Sequence[int], writable: bool) ->
 
 
 def to_array(value: Any, dtype: str | None, what: str) -> Array:
-    """Copies only what is misaligned or in the other byte order. Plain numbers and lists become `dtype`."""
+    """Copies only what is in the other byte order. Plain numbers and lists become `dtype`."""
     try:
         array = np.asarray(value)
         if dtype and not hasattr(value, "dtype"):
@@ -38,10 +38,7 @@ def to_array(value: Any, dtype: str | None, what: str) -> Array:
             array = typed
     except (ValueError, TypeError, RuntimeError) as error:
         raise Error(f"error: {what} cannot be used as an array: {error}") from error
-    if not array.dtype.isnative:
-        return array.astype(array.dtype.newbyteorder("="))
-    is_aligned = array.flags.aligned and not any(stride % (array.itemsize or 1) for stride in array.strides)
-    return array if is_aligned else array.copy()
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def call_kernel(kernel: Callable[..., Any], operands: list[Array], attributes: dict[str, Any]) -> Sequence[Any]:

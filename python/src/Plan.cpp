@@ -26,13 +26,6 @@ Tensors toTensors(nb::handle values, ArrayRef<Type> types, StringRef what) {
   return tensors;
 }
 
-nb::list toArrays(ArrayRef<Tensor> tensors, bool areWritable) {
-  nb::list arrays;
-  for (const Tensor &tensor : tensors)
-    arrays.append(toArray(tensor, areWritable));
-  return arrays;
-}
-
 /// What a kernel gets as keyword arguments.
 nb::object attributesOf(Operation *op) {
   if (auto composite = dyn_cast<stablehlo::CompositeOp>(op))
@@ -50,13 +43,13 @@ nb::object attributesOf(Operation *op) {
 class Plan {
 public:
   Plan(const Module &module, const nb::dict &customCalls, const nb::dict &composites)
-      : context(*module.context) {
+      : context(module.context) {
     UserKernels kernels{wrap(customCalls), wrap(composites)};
-    checkWithoutGil(context, [&]() -> LogicalResult {
+    checkWithoutGil(*context, [&]() -> LogicalResult {
       FailureOr<func::FuncOp> entry = findEntryFunction(*module.op);
       if (failed(entry))
         return failure();
-      argumentTypes = leaves(&context, entry->getArgumentTypes());
+      argumentTypes = leaves(context.get(), entry->getArgumentTypes());
       return executable = Executable::plan(*entry, std::move(kernels));
     });
   }
@@ -73,7 +66,7 @@ public:
     };
     FailureOr<Tensors> results;
     try {
-      checkWithoutGil(context, [&] { return results = executable->run(arguments, options); });
+      checkWithoutGil(*context, [&] { return results = executable->run(arguments, options); });
     } catch (const Error &error) {
       if (!interrupt && !kernelFault)
         throw;
@@ -86,6 +79,13 @@ public:
   }
 
 private:
+  nb::list toArrays(ArrayRef<Tensor> tensors, bool areWritable) const {
+    nb::list arrays;
+    for (const Tensor &tensor : tensors)
+      arrays.append(toArray(tensor, areWritable, context));
+    return arrays;
+  }
+
   llvm::StringMap<UserKernel> wrap(const nb::dict &functions) {
     llvm::StringMap<UserKernel> kernels;
     for (auto [name, function] : functions) {
@@ -104,7 +104,7 @@ private:
           nb::module_::import_("hlokit._arrays")
               .attr("call_kernel")(function, toArrays(operands, /*areWritable=*/false),
                                    attributesOf(op));
-      Tensors tensors = toTensors(results, leaves(&context, op->getResultTypes()), "result");
+      Tensors tensors = toTensors(results, leaves(context.get(), op->getResultTypes()), "result");
       // A kernel may fill the same array again at its next call.
       for (Tensor &tensor : tensors)
         tensor = std::move(tensor).writable();
@@ -116,7 +116,7 @@ private:
     }
   }
 
-  MLIRContext &context;
+  Context context;
   nb::list held;
   SmallVector<Type> argumentTypes;
   FailureOr<Executable> executable;

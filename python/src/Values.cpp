@@ -1,7 +1,6 @@
 #include "python/src/Values.h"
 
 #include "hlokit/io/Describe.h"
-#include "python/src/Module.h"
 
 #include <nanobind/ndarray.h>
 
@@ -22,6 +21,39 @@ std::optional<ElementType> findElementType(StringRef name) {
   return std::nullopt;
 }
 
+bool isArrayOf(nb::handle value, ElementType type) {
+  // These are kept for ever, and the GIL guards them.
+  static nb::handle arrayClass, dtypes[elementTypeCount];
+  nb::handle &dtype = dtypes[static_cast<int>(type)];
+  if (!dtype.is_valid()) {
+    arrayClass = nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
+    dtype = helper("dtype_named")(toStr(numpyName(type))).release();
+  }
+  return value.type().is(arrayClass) && value.attr("dtype").is(dtype);
+}
+
+/// Nothing if the elements of the NumPy array are not aligned.
+std::optional<Tensor> viewOf(nb::handle array, ElementType type) {
+  std::shared_ptr<Py_buffer> buffer(new Py_buffer(), [](Py_buffer *held) {
+    nb::gil_scoped_acquire gil;
+    PyBuffer_Release(held);
+    delete held;
+  });
+  // No format is asked for, since there is none for the types of ml_dtypes.
+  if (PyObject_GetBuffer(array.ptr(), buffer.get(), PyBUF_STRIDES))
+    throw nb::python_error();
+  int64_t width = byteWidth(type);
+  if (reinterpret_cast<uintptr_t>(buffer->buf) % (isComplex(type) ? width / 2 : width))
+    return std::nullopt;
+  Dims shape(buffer->shape, buffer->shape + buffer->ndim), strides;
+  for (int64_t stride : ArrayRef(buffer->strides, buffer->ndim)) {
+    if (stride % width)
+      return std::nullopt;
+    strides.push_back(stride / width);
+  }
+  return Tensor::borrow(type, shape, buffer->buf, buffer).strided(shape, strides);
+}
+
 } // namespace
 
 nb::object fromJson(function_ref<void(json::OStream &)> write) {
@@ -36,9 +68,10 @@ nb::object toPython(Attribute attribute) {
   return fromJson([&](json::OStream &json) { writeJson(attribute, json); });
 }
 
-nb::object toArray(const Tensor &tensor, bool isWritable) {
-  nb::capsule owner(new Tensor(tensor),
-                    [](void *kept) noexcept { delete static_cast<Tensor *>(kept); });
+nb::object toArray(const Tensor &tensor, bool isWritable, const Context &context) {
+  using Kept = std::pair<Context, Tensor>;
+  nb::capsule owner(new Kept(context, tensor),
+                    [](void *kept) noexcept { delete static_cast<Kept *>(kept); });
   size_t size = tensor.size() * byteWidth(tensor.type);
   nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>> bytes(tensor.bytes, {size}, owner);
   nb::list shape;
@@ -49,20 +82,19 @@ nb::object toArray(const Tensor &tensor, bool isWritable) {
 
 Tensor toTensor(nb::handle value, Type expected, const Twine &what) {
   std::optional<ElementType> type = expected ? elementTypeOf(expected) : std::nullopt;
+  // A model has hundreds of arguments, and nearly all need no help from Python code.
+  if (type && isArrayOf(value, *type))
+    if (std::optional<Tensor> tensor = viewOf(value, *type))
+      return *tensor;
+
   nb::object array =
       helper("to_array")(value, toStr(type ? numpyName(*type) : ""), toStr(what.str()));
   nb::str name = array.attr("dtype").attr("name");
   if (!(type = findElementType(name.c_str())))
     throw Error(
         ("error: " + what + " has the type " + name.c_str() + ", which StableHLO lacks").str());
-
-  // The buffer protocol knows nothing of ml_dtypes.
-  if (byteWidth(*type) <= 2)
-    array = array.attr("view")(byteWidth(*type) == 1 ? "u1" : "u2");
-  auto kept = std::make_shared<nb::ndarray<nb::ro>>(nb::cast<nb::ndarray<nb::ro>>(array));
-  ArrayRef<int64_t> shape(kept->shape_ptr(), kept->ndim()),
-      strides(kept->stride_ptr(), kept->ndim());
-  return Tensor::borrow(*type, shape, kept->data(), kept).strided(shape, strides);
+  std::optional<Tensor> tensor = viewOf(array, *type);
+  return tensor ? *tensor : viewOf(array.attr("copy")(), *type).value();
 }
 
 } // namespace hlokit::python

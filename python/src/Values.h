@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hlokit/interpreter/Tensor.h"
+#include "python/src/Module.h"
 #include "llvm/Support/JSON.h"
 
 #include <nanobind/nanobind.h>
@@ -15,8 +16,9 @@ nanobind::object fromJson(llvm::function_ref<void(llvm::json::OStream &)> write)
 /// As hlokit::writeJson shows it.
 nanobind::object toPython(mlir::Attribute attribute);
 
-/// A NumPy array over the memory of a dense tensor, which it keeps alive.
-nanobind::object toArray(const Tensor &tensor, bool isWritable);
+/// A NumPy array over the memory of a dense tensor, which it keeps alive. That memory may be a
+/// constant of `context`.
+nanobind::object toArray(const Tensor &tensor, bool isWritable, const Context &context);
 
 /// A view of anything that NumPy takes as an array. Python's own numbers and lists have no type of
 /// their own, and become `expected`. `what` names the value in an error.

@@ -70,6 +70,18 @@ def test_inputs_are_not_copied_and_results_are_their_own():
     assert not np.shares_memory(result, array) and result.tolist() == [0, 1, 2, 3]
 
 
+def test_a_constant_that_a_kernel_keeps_outlives_its_module():
+    values, seen = list(range(100_000)), []
+    lines = f"%c = stablehlo.constant dense<{values}> : tensor<100000xi64>", "%y = stablehlo.negate %x : TYPE"
+    module = function(
+        "tensor<f32>", *lines, "stablehlo.custom_call @keep(%c) {has_side_effect = true} : (tensor<100000xi64>) -> ()"
+    )
+    module.run(1, custom_calls={"keep": seen.append})
+    del module
+    gc.collect()
+    assert seen[0].tolist() == values
+
+
 @ENGINES
 def test_numbers_and_lists_take_the_type_of_the_argument(engine):
     assert doubling("tensor<f32>").run(1.5, engine=engine) == [3]

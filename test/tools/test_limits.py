@@ -85,6 +85,12 @@ def test_a_huge_tensor_can_be_read_but_not_made(tools, command, source):
     assert "memory" in tools.refusal(command, stdin=program)
 
 
+def test_a_huge_empty_result_is_printed_briefly(tools):
+    type = HUGE.replace("xf32", "x0xf32")
+    program = f"func.func @main() -> {type} {{ %0 = stablehlo.iota dim = 0 : {type} return %0 : {type} }}"
+    assert tools.text("hlokit-translate --interpret", stdin=program) == type + " {\n  []\n}\n"
+
+
 def test_a_huge_random_input_is_refused(tools):
     message = tools.refusal("hlokit run --random", stdin=f"func.func @main(%x: {HUGE}) {{ return }}")
     assert "argument 0" in message and "memory" in message
