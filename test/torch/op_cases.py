@@ -3,6 +3,7 @@
 import math
 
 import torch
+import torch.ao.quantization.fx._decomposed
 import torch.nn.functional as F
 
 aten = torch.ops.aten
@@ -59,6 +60,7 @@ ELEMENTWISE = {
     "where": lambda a, b, i: (torch.where(i > 0, a, b), torch.where(i > 0, a, 1.5), a.masked_fill(i > 0, 1)),
     "clamp": lambda a, b, i: (a.clamp(0, 2), a.clamp(min=0.5), a.clamp(b, i), a.clamp(max=b), F.hardtanh(a, 0, 1)),
     "convert": lambda a, b, i: (a.bool(), a.double(), a.half(), i.to(a.dtype), a.nan_to_num(0, 0, 0).int()),
+    "gamma": lambda a, b, i: [f(i + 0.5) for f in (torch.lgamma, torch.digamma, lambda x: x.polygamma(1))],
     "gelu": lambda a, b, i: (F.gelu(a.nan_to_num(posinf=9, neginf=-9)), F.gelu(a, approximate="tanh")),
     "activations": lambda a, b, i: (F.elu(a, 0.7), F.selu(a), F.leaky_relu(a, 0.2), F.silu(a), F.softplus(a)),
 }
@@ -103,6 +105,7 @@ INDEXING = {
     "index_add": lambda a, b, i: (b.index_put((i[0], i[1]), b[0], accumulate=True), a.index_add(2, i[0], a)),
     "index_copy": lambda a, b, i: a.index_copy(1, i[0, :1], a[:, 2:]),
     "index_select": lambda a, b, i: (a.index_select(-1, i[0]), a.index_select(1, i[0, 0]), a.index_select(0, i[0, :0])),
+    "take": lambda a, b, i: aten.take(a, i - 1),
     "embedding": lambda a, b, i: F.embedding(i, b),
     "embedding_backward": lambda a, b, i: aten.embedding_dense_backward(b, i[:, 0], 5, 1, False),
     "gather": lambda a, b, i: (b.gather(0, i[:2]), b.gather(-1, i[:, :1])),
@@ -141,6 +144,7 @@ REDUCTIONS = {
     "any": lambda a, b, i: (a.any(), a.any(1), a.any((0, 2)), aten.any.dims(a, []), a.all(0), a[:0].any()),
     "running": lambda a, b, i: (a.cumsum(1), a.cumprod(0), a[0, 0, 0].cumsum(0), *a.cummax(2)),
     "sort": lambda a, b, i: (a.sort().values, *a.sort(dim=1, descending=True, stable=True), a.kthvalue(2).values),
+    "median": lambda a, b, i: (a.median(), a.median(2).values),
     "topk": lambda a, b, i: (a.topk(2).values, a.topk(1, 0, largest=False).values, a.topk(0).indices),
     "norm": lambda a, b, i: [torch.linalg.vector_norm(a, order, 1) for order in (0, 1, 2, 3, math.inf)],
     "softmax": lambda a, b, i: (a.softmax(1), a.log_softmax(-1), a[0, 0, 0].softmax(0)),
@@ -177,6 +181,15 @@ def batch_norm_training(x, b):
     return aten._native_batch_norm_legit(x, b[2], None, mean, variance, True, 0.25, 1e-3)[0], mean, variance
 
 
+def requantized(x, scales, zeros):
+    quantized, limits = torch.ops.quantized_decomposed, (-128, 127, torch.int8)
+    whole, by_channel = (0.01, 3, *limits), (scales, zeros, 2, *limits)
+    return (
+        quantized.dequantize_per_tensor(quantized.quantize_per_tensor(x.float(), *whole), *whole),
+        quantized.dequantize_per_channel(quantized.quantize_per_channel(x.float(), *by_channel), *by_channel),
+    )
+
+
 LAYERS = {
     "matmul": lambda a, b, i: (b @ b.t(), a @ b.t(), b @ a.mT, a @ b[0], b[0] @ a.mT, b[0] @ b[1], a[:, None] @ a.mT),
     "mm": lambda a, b, i: (b.mm(b.t()), a.bmm(a.mT), b[:, :0].mm(b[:0]), b.t().addmm(b.t(), b[:, :3], beta=2, alpha=3)),
@@ -209,6 +222,12 @@ LAYERS = {
     "adaptive_gradient": lambda a, b, i: aten._adaptive_avg_pool2d_backward(image(a)[..., :3, :4], image(a)),
     "adaptive_max": lambda a, b, i: F.adaptive_max_pool2d(image(a), (2, 4), return_indices=True),
     "resample": lambda a, b, i: [F.interpolate(image(a), (7, 4), mode=mode) for mode in ("nearest", "bilinear")],
+    "antialias": lambda a, b, i: [
+        F.interpolate(image(a), (7, 4), mode=mode, align_corners=corners, antialias=True)
+        for mode, corners in (("bilinear", False), ("bicubic", False), ("bicubic", True))
+    ],
+    "bilinear": lambda a, b, i: F.bilinear(a, a[..., :3], a.mT, b[0, :2]),
+    "quantize": lambda a, b, i: requantized(a, b[0].abs() / 50, i[0]),
     "grid_sample": lambda a, b, i: F.grid_sample(image(a), a.reshape(2, 3, 2, 2).tanh(), align_corners=False),
     "layer_norm": lambda a, b, i: (F.layer_norm(a, [4]), F.rms_norm(a, [4], b[0], 1e-3)),
     "layer_norm_gradients": lambda a, b, i: layer_norm_gradients(a, b),
@@ -242,5 +261,6 @@ DATA_DEPENDENT = {
     "nonzero": lambda a, b, i: (a.nonzero(), (i > 5).nonzero()),
     "mask": lambda a, b, i: (a[:, i > 0], a.masked_select(i == 1).sum(), b.index_put((i > 0,), b[i > 0] * 2)),
     "item": lambda a, b, i: (a * b[0, 0].item(), torch.ones(i.sum().item() + 1)),
+    "slice": lambda a, b, i: (a[:, : i[0, 0].item() - 2], a[:, i[0, 1].item() :], a[0, 0, 0].nonzero()),
     "counts": lambda a, b, i: (i.flatten().bincount(), b.repeat_interleave(i[0], 1), i.float().histc(3, 0, 2)),
 }

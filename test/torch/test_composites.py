@@ -114,6 +114,15 @@ def test_dynamic_sizes_add_no_operand():
     assert_same(program(X.repeat(3, 1), Y.repeat(3, 1)), model(X, Y).repeat(3))
 
 
+def test_a_size_made_inside_is_read_from_the_result():
+    def model(x):
+        return marked("t.positive", lambda x: x[x > 0], x) + 1
+
+    program = export(model, X)
+    assert arities(program) == [("t.positive", 1, 1)]
+    assert_same(program(Y), model(Y))
+
+
 def test_inside_a_branch():
     def model(x):
         return torch.cond(x.sum() > 0, lambda x: marked("t.branch", torch.sin, x), torch.cos, (x,))

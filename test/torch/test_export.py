@@ -12,6 +12,7 @@ from hlokit.torch import exported_program_to_stablehlo, ops, register_lowering
 from hlokit.torch.lowerings.registry import LOWERINGS
 from torch import nn
 from torch._higher_order_ops import associative_scan, scan
+from torch._higher_order_ops import map as map_rows
 from torch.export import Dim
 
 import hlokit
@@ -79,6 +80,20 @@ def test_branches_and_loops():
     for x in (X, -X):
         assert_same(program(x), program.evaluate("forward", [x], engine="xla"))
         assert_same(program(x), torch.export.export(Function(model), (X,)).module()(x))
+
+
+def test_branches_may_differ_in_size_and_loops_may_count_in_integers():
+    def model(x):
+        rows = torch.cond(x.sum() > 0, lambda: x[:1].clone(), lambda: x.repeat(2, 1))
+        return (
+            rows * 2,
+            torch.while_loop(lambda n, y: n < 3, lambda n, y: (n + 1, y + n), (0, x))[1],
+            map_rows(torch.sin, x),
+        )
+
+    program = export(model, X)
+    assert_same(program(X), (X[:1] * 2, X + 3, X.sin()))
+    assert_same(program(-X)[0], X.repeat(2, 1) * -2)
 
 
 def test_dynamic_sizes():
@@ -161,7 +176,7 @@ def test_an_allowed_op_is_a_custom_call():
 
 
 def test_a_user_may_add_a_lowering(monkeypatch):
-    monkeypatch.setitem(LOWERINGS, torch.ops.acme.shift.default, None)
+    monkeypatch.setitem(LOWERINGS, "acme.shift.default", None)
     register_lowering(torch.ops.acme.shift)(lambda out, x, by: x + by)
     assert_same(export(Shifted(), X)(X), X + 2)
     for wrong, message in [

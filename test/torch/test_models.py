@@ -53,6 +53,11 @@ def test_gpt2_in_bfloat16():
     assert_same(export(model, *text(2, 5))(*text(2, 5)), model(*text(2, 5)), 5e-2)
 
 
+def test_a_mixture_of_experts():
+    model = Text("mixtral", num_hidden_layers=1, num_key_value_heads=2, num_local_experts=4, initializer_range=0.3)
+    assert_same(export(model, *text(2, 5))(*text(2, 5)), model(*text(2, 5)))
+
+
 def test_an_op_keeps_its_scalars_as_attributes():
     def model(x, weight):
         return F.layer_norm(F.gelu(x, approximate="tanh"), [3], weight, eps=0.5).softmax(-1) + x.max(1, True).values

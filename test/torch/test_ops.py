@@ -95,7 +95,7 @@ def test_all_of_core_aten_is_lowered_or_decomposed():
     # Updates in place become their functional forms, and sizes are symbolic expressions.
     core = {op for op in every if torch.Tag.core in op.tags and not op._schema.is_mutable and "sym_" not in str(op)}
     assert len(core) > 180
-    assert core - set(LOWERINGS) - set(known_decompositions()) == {torch.ops.aten.alias.default}
+    assert {str(op) for op in core - set(known_decompositions())} - set(LOWERINGS) == {"aten.alias.default"}
 
 
 def test_random_ops_have_the_right_distributions():

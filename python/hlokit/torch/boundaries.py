@@ -17,15 +17,20 @@ class Boundary:
 
     def enter(self, inputs: Sequence[Value]) -> list[Value]:
         marked = self._mark(inputs, '"is_input": true')
-        for value in marked:
-            sizes.bind_sizes(value, self._sizes)
         current_graph().size_scopes.append(self._sizes)
+        for value in marked:
+            sizes.bind_sizes(value, even_if_known=True)
         return marked
 
     def leave(self, outputs: Sequence[Value], attr: str = "{}", version: int = 0) -> list[Value]:
-        graph = current_graph()
-        graph.size_scopes = [scope for scope in graph.size_scopes if scope is not self._sizes]
-        return self._mark(outputs, f'"is_input": false, "attr": {attr}, "version": {version}')
+        marked = self._mark(outputs, f'"is_input": false, "attr": {attr}, "version": {version}')
+        scopes = current_graph().size_scopes
+        scopes[:] = [scope for scope in scopes if scope is not self._sizes]
+        # A size that data decided inside is best read from a result; failing that, it is computed again outside.
+        for value in marked:
+            sizes.bind_sizes(value)
+        scopes[-1] |= {size: source for size, source in self._sizes.items() if not sizes.is_known(size)}
+        return marked
 
     def _mark(self, values: Sequence[Value], side: str) -> list[Value]:
         identity = f'"name": {json.dumps(self.name)}, "id": "{self._number}"'

@@ -42,8 +42,11 @@ def decompose(
     exported: torch.export.ExportedProgram, selection: Selection, opaque_namespaces: Collection[str]
 ) -> torch.export.ExportedProgram:
     known = known_decompositions()
-    table = {op: rule for op, rule in known.items() if op not in LOWERINGS and op.namespace not in opaque_namespaces}
-    table |= {op: marking_decomposition(op, name, table.get(op)) for op, name in selection.ops.items()}
+    table = {
+        op: rule for op, rule in known.items() if str(op) not in LOWERINGS and op.namespace not in opaque_namespaces
+    }
+    inside: set[Any] = set()
+    table |= {op: marking_decomposition(op, name, table.get(op), inside) for op, name in selection.ops.items()}
     with warnings.catch_warnings():
         # PyTorch trips its own deprecation while it copies the program; the user can do nothing about that.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)

@@ -12,9 +12,9 @@ from hlokit.torch.decompositions import decompose
 from hlokit.torch.function import Function, dump_structure
 from hlokit.torch.interface import Interface, signature_of
 from hlokit.torch.kept import Selection
-from hlokit.torch.lowerings.control_flow import as_value
 from hlokit.torch.ops import Value
 from hlokit.torch.ops.graph import new_graph
+from hlokit.torch.ops.sizes import as_value
 from hlokit.torch.options import StableHLOExportOptions
 from hlokit.torch.program import StableHLOGraphModule
 from hlokit.torch.progress import progress

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import sympy
 import torch
 from torch import fx
 from torch.export.graph_signature import ConstantArgument, InputKind, InputSpec, OutputKind
@@ -28,12 +27,7 @@ class Argument:
 
     @property
     def type(self) -> TensorType:
-        return _tensor_type(self.node.meta["val"])
-
-
-def _tensor_type(example: Any) -> TensorType:
-    described = describe(example)
-    return described if isinstance(described, TensorType) else TensorType((), sizes.dtype_of(sympy.sympify(described)))
+        return sizes.type_of(describe(self.node.meta["val"]))
 
 
 def signature_of(example: Any) -> VariableSignature:
@@ -42,7 +36,7 @@ def signature_of(example: Any) -> VariableSignature:
     dynamic = [dim for dim, size in enumerate(shape) if not isinstance(describe(size), int)]
     hints = [size.node.hint if isinstance(size, torch.SymInt) else size for size in shape]
     return VariableSignature(
-        [-1 if hint is None else int(hint) for hint in hints], name_of(_tensor_type(example).dtype), dynamic
+        [-1 if hint is None else int(hint) for hint in hints], name_of(sizes.type_of(describe(example)).dtype), dynamic
     )
 
 
@@ -63,6 +57,7 @@ class Interface:
 
         signature = exported.graph_signature
         self._updated = {spec.target for spec in signature.output_specs if spec.kind in _STATE_UPDATES}
+        self._written = set(signature.user_inputs_to_mutate.values())
         for node, spec in zip(exported.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True):
             if spec.kind == InputKind.USER_INPUT:
                 self._add_user_input(node, spec)
@@ -80,7 +75,7 @@ class Interface:
             return
         signature = signature_of(node.meta["val"])
         # Even an input that nothing reads may be the one source of a size, or be overwritten.
-        is_written = any(output.target == node.name for output in self._exported.graph_signature.output_specs)
+        is_written = node.name in self._written
         if node.users or signature.dynamic_dims or is_written or isinstance(node.meta["val"], torch.SymInt):
             self.arguments.append(Argument(node, at))
         else:

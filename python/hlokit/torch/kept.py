@@ -50,13 +50,16 @@ def _plain(argument: Any) -> Any:
     return name_of(argument) if isinstance(argument, torch.dtype) else argument
 
 
-def marking_decomposition(op: OpOverload, name: str, decomposition: Callable[..., Any] | None) -> Callable[..., Any]:
-    """A decomposition that puts markers around `op`, which then decomposes, or not, as it otherwise would."""
-    is_inside = False
+def marking_decomposition(
+    op: OpOverload, name: str, decomposition: Callable[..., Any] | None, inside: set[OpOverloadPacket]
+) -> Callable[..., Any]:
+    """A decomposition that puts markers around `op`, which then decomposes, or not, as it otherwise would.
+
+    `inside` holds the ops that are being marked, so that one overload that leads to another gives one composite.
+    """
 
     def decompose(*args: Any, **kwargs: Any) -> Any:
-        nonlocal is_inside
-        if is_inside:
+        if op.overloadpacket in inside:
             return decomposition(*args, **kwargs) if decomposition else NotImplemented
         scalars = {
             parameter.name: _plain(argument)
@@ -64,11 +67,11 @@ def marking_decomposition(op: OpOverload, name: str, decomposition: Callable[...
             if all(isinstance(leaf, int | float | str | torch.dtype) for leaf in pytree.tree_leaves(argument))
         }
         args, kwargs = _mark_tensors((args, kwargs), name, True, "{}")
-        is_inside = True
+        inside.add(op.overloadpacket)
         try:
             results = op(*args, **kwargs)
         finally:
-            is_inside = False
+            inside.remove(op.overloadpacket)
         return _mark_tensors(results, name, False, markers.to_json(scalars, name))
 
     return decompose

@@ -39,7 +39,8 @@ def origin_of(node: fx.Node) -> Origin:
 
 
 def op_name(node: fx.Node) -> str:
-    return str(node.target) if hasattr(node.target, "namespace") else getattr(node.target, "__name__", str(node.target))
+    name = str(node.target) if hasattr(node.target, "namespace") else getattr(node.target, "__name__", str(node.target))
+    return f"{node.args[0]}, which works in place" if name.startswith("auto_functionalized") else name
 
 
 def location_of(node: fx.Node, with_metadata: bool) -> tuple[str, str, int]:

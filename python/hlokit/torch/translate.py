@@ -61,7 +61,7 @@ def _conform(value: Any, expected: Any) -> Any:
 
 
 def _is_empty(expected: Any) -> bool:
-    return isinstance(expected, TensorType) and 0 in expected.shape
+    return isinstance(expected, TensorType) and 0 in expected.shape and all(map(sizes.is_known, expected.shape))
 
 
 class Translator:
@@ -171,16 +171,16 @@ class _Walk:
             return custom.custom_call(node.target, expected, arguments)
         if _is_empty(expected):
             return ops.full(expected.shape, 0, expected.dtype)
-        if node.target is aten.as_strided.default:
+        if node.target in (aten.as_strided.default, aten.as_strided_copy.default):
             arguments = self._from_storage(node, arguments)
-        if node.target not in LOWERINGS:
+        if str(node.target) not in LOWERINGS:
             raise NotImplementedError
-        return LOWERINGS[node.target](expected, *arguments)
+        return LOWERINGS[str(node.target)](expected, *arguments)
 
     def _from_storage(self, node: Any, arguments: list[Any]) -> list[Any]:
         """`as_strided` addresses the memory under its operand, so it gets that memory's owner, in memory order."""
         source = node.args[0]
-        offset = describe(node.meta["val"].storage_offset())
+        offset = describe(source.meta["val"].storage_offset()) if arguments[3] is None else arguments[3]
         while getattr(source.target, "is_view", False) and not _fills_storage(source.meta["val"]):
             source = source.args[0]
         owner = source.meta["val"]

@@ -13,6 +13,8 @@ from hlokit.torch.lowerings import (  # noqa: F401
     layout,
     normalization,
     pooling,
+    quantization,
     reduction,
+    resampling,
     unary,
 )

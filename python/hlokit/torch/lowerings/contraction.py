@@ -3,6 +3,7 @@
 import torch
 
 from hlokit.torch import ops
+from hlokit.torch.lowerings.indexing import count_up_to
 from hlokit.torch.lowerings.reduction import norm
 from hlokit.torch.lowerings.registry import aten, register_lowering
 from hlokit.torch.ops import Operand, TensorType, Value
@@ -33,6 +34,27 @@ def linear(out: TensorType, x: Value, weight: Value, bias: Value | None) -> Valu
 def add_product(out: TensorType, addend: Value, a: Value, b: Value, beta: Operand, alpha: Operand) -> Value:
     product = ops.scaled(matmul(out, a, b), alpha)
     return product if beta == 0 else product + ops.scaled(addend, beta)
+
+
+@register_lowering(aten.bilinear)
+def bilinear(out: TensorType, a: Value, b: Value, weight: Value, bias: Value | None) -> Value:
+    product = ops.dot(ops.dot(a, weight, a.rank - 1, 1), b, a.rank, b.rank - 1, a.rank - 1)
+    return product if bias is None else product + bias
+
+
+@register_lowering(aten._grouped_mm, "transformers.grouped_mm_fallback.default")
+def grouped_matmul(
+    out: TensorType, rows: Value, matrices: Value, ends: Value | None, bias: Value | None = None, *_: object
+) -> Value:
+    """A mixture of experts. Group sizes depend on data, so each row meets every matrix and keeps its own product."""
+    if bias is not None or matrices.rank != 3 or (rows.rank == 2) == (ends is None):
+        raise NotImplementedError("only a stack of matrices with no bias is supported")
+    if ends is None:
+        return matmul(out, rows, matrices)
+    row = ops.iota(rows.shape[:1])
+    group = count_up_to(ends, row, True)
+    products = ops.gather(ops.dot(rows, matrices, 1, 1), {0: row, 1: group})
+    return ops.select(ops.spread(group < matrices.shape[0], out, [1]), products, 0)
 
 
 @register_lowering(aten._cdist_forward)

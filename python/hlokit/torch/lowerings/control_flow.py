@@ -3,19 +3,21 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import sympy
 import torch
 
 from hlokit.torch import ops
 from hlokit.torch.lowerings.registry import aten, register_lowering
-from hlokit.torch.ops import Operand, TensorType, Value, sizes
+from hlokit.torch.ops import Operand, TensorType, Value
+from hlokit.torch.ops.sizes import as_value, type_of
 
 higher_order = torch.ops.higher_order
 Subgraph = Callable[..., list[Operand]]
 
 
-def as_value(operand: Operand) -> Value:
-    return operand if isinstance(operand, Value) else sizes.evaluate(sympy.sympify(operand))
+def _loosened(result: Operand, expected: TensorType) -> Value:
+    """Branches must agree in type, so a size in which they differ becomes dynamic."""
+    value = as_value(result)
+    return value if value.mlir == expected.mlir else ops.emit("stablehlo.convert", value, result=expected)
 
 
 def _predicate(operand: Operand) -> Value:
@@ -26,10 +28,11 @@ def _predicate(operand: Operand) -> Value:
 def cond(
     out: list[Any], predicate: Operand, if_true: Subgraph, if_false: Subgraph, operands: list[Operand]
 ) -> list[Value]:
-    def branch(subgraph: Subgraph) -> int:
-        return ops.region([], lambda: [as_value(result) for result in subgraph(*operands)])
+    types = [type_of(result) for result in out]
 
-    types = [t if isinstance(t, TensorType) else TensorType((), sizes.dtype_of(sympy.sympify(t))) for t in out]
+    def branch(subgraph: Subgraph) -> int:
+        return ops.region([], lambda: list(map(_loosened, subgraph(*operands), types)))
+
     return ops.emit_many(
         "stablehlo.if", _predicate(predicate), types=types, regions=[branch(if_true), branch(if_false)]
     )

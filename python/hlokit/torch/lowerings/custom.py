@@ -19,7 +19,7 @@ def is_custom(target: object) -> bool:
 def _call(name: str, expected: Any, operands: list[Value], **attributes: Any) -> Any:
     leaves, structure = pytree.tree_flatten(expected)
     types = {
-        position: leaf if isinstance(leaf, TensorType) else TensorType((), sizes.dtype_of(leaf))
+        position: sizes.type_of(leaf)
         for position, leaf in enumerate(leaves)
         if isinstance(leaf, TensorType | sympy.Basic)
     }
@@ -41,7 +41,7 @@ def custom_call(op: Any, expected: Any, arguments: list[Any]) -> Any:
     for parameter, argument in zip(op._schema.arguments, arguments, strict=True):
         leaves = [leaf for leaf in pytree.tree_leaves(argument) if leaf is not None]
         if any(isinstance(leaf, Value | sympy.Basic) for leaf in leaves):
-            operands += [leaf if isinstance(leaf, Value) else sizes.evaluate(sympy.sympify(leaf)) for leaf in leaves]
+            operands += map(sizes.as_value, leaves)
         elif leaves:
             settings[parameter.name] = str(argument) if isinstance(argument, torch.dtype | torch.device) else argument
     config = {"backend_config": ops.quoted(to_json(settings, str(op)))} if settings else {}

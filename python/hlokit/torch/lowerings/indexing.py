@@ -4,7 +4,7 @@ import torch
 
 from hlokit.torch import ops
 from hlokit.torch.lowerings.registry import aten, register_lowering
-from hlokit.torch.ops import Operand, TensorType, Value
+from hlokit.torch.ops import Operand, TensorType, Value, sizes
 
 _REDUCTIONS = {"sum": "add", "add": "add", "mean": "add", "prod": "multiply", "multiply": "multiply"}
 _REDUCTIONS |= {"amax": "maximum", "amin": "minimum"}
@@ -53,6 +53,11 @@ def index_put(out: TensorType, x: Value, indices: list[Value | None], values: Va
     rank = len(ops.common_shape(*by_dim.values())) + x.rank - len(by_dim)
     values = ops.reshape(values, values.shape[max(values.rank - rank, 0) :])
     return ops.scatter(x, by_dim, values, "add" if accumulate else None, at)
+
+
+@register_lowering(aten.take)
+def take(out: TensorType, x: Value, indices: Value) -> Value:
+    return index(out, ops.flatten(x), [indices])
 
 
 @register_lowering(aten.embedding)
@@ -108,7 +113,7 @@ def scatter_reduce(
 
 @register_lowering(aten.index_reduce)
 def index_reduce(out: TensorType, x: Value, dim: int, indices: Value, source: Value, *how: Operand) -> Value:
-    spread = ops.broadcast_in_dim(indices, source.shape, [ops.axis(dim, x.rank)][: indices.rank])
+    spread = ops.broadcast_in_dim(_at_least_1d(indices), source.shape or [1], [ops.axis(dim, x.rank)])
     return scatter_reduce(out, x, dim, spread, source, *how)
 
 
@@ -124,7 +129,7 @@ def masked_scatter(out: TensorType, x: Value, mask: Value, source: Value) -> Val
 @register_lowering(aten.nonzero)
 def nonzero(out: TensorType, x: Value) -> Value:
     if x.rank == 0:
-        raise NotImplementedError("its operand needs a dimension")
+        return ops.full([sizes.fresh_size(ops.convert(x, torch.bool)), 0], 0, out.dtype)
     return ops.concatenate([ops.reshape(column, [*column.shape, 1]) for column in ops.true_positions(x)], 1)
 
 
@@ -134,7 +139,7 @@ def masked_select(out: TensorType, x: Value, mask: Value) -> Value:
     return index(out, ops.broadcast_to(x, shape), [ops.broadcast_to(mask, shape)])
 
 
-def _count_up_to(boundaries: Value, x: Value, inclusive: bool) -> Value:
+def count_up_to(boundaries: Value, x: Value, inclusive: bool) -> Value:
     """For each element of `x`, how many of the last dimension of `boundaries` lie before it."""
     shape = [*x.shape, boundaries.shape[-1]]
     dtype = torch.promote_types(boundaries.dtype, x.dtype)
@@ -145,21 +150,21 @@ def _count_up_to(boundaries: Value, x: Value, inclusive: bool) -> Value:
 
 @register_lowering(aten.bucketize.Tensor)
 def bucketize(out: TensorType, x: Value, boundaries: Value, as_int32: bool, right: bool) -> Value:
-    return _count_up_to(boundaries, x, right)
+    return count_up_to(boundaries, x, right)
 
 
 @register_lowering(aten.searchsorted.Tensor)
 def search_sorted(
     out: TensorType, boundaries: Value, x: Value, as_int32: bool, right: bool, side: str, *_: object
 ) -> Value:
-    return _count_up_to(boundaries, x, right or side == "right")
+    return count_up_to(boundaries, x, right or side == "right")
 
 
 @register_lowering(aten.repeat_interleave.Tensor)
 def repeat_indices(out: TensorType, counts: Value, length: Operand) -> Value:
     counts = ops.flatten(ops.convert(counts, torch.int64))
-    length = ops.sizes.fresh_size(ops.reduce("add", counts, [0])) if length is None else length
-    return _count_up_to(ops.running("add", counts, 0), ops.iota([length]), True)
+    length = sizes.fresh_size(ops.reduce("add", counts, [0])) if length is None else length
+    return count_up_to(ops.running("add", counts, 0), ops.iota([length]), True)
 
 
 @register_lowering(aten.histc)
@@ -176,7 +181,7 @@ def histogram(out: TensorType, x: Value, bins: int, low: Operand, high: Operand)
 @register_lowering(aten.bincount)
 def count_values(out: TensorType, x: Value, weights: Value | None, least_length: Operand) -> Value:
     x = ops.convert(x, torch.int64)
-    length = ops.sizes.fresh_size(ops.maximum(ops.reduce("maximum", x, [0]) + 1, least_length))
+    length = sizes.fresh_size(ops.maximum(ops.reduce("maximum", x, [0]) + 1, least_length))
     return ops.scatter(ops.full([length], 0, out.dtype), {0: x}, 1 if weights is None else weights, "add")
 
 
@@ -195,7 +200,7 @@ def embedding_bag(
 ) -> list[Value]:
     """Only the first result is part of the op's meaning; the others are notes for its gradient, and are zeros here."""
     count = out[0].shape[0]
-    bags = _count_up_to(offsets, ops.iota(indices.shape), True) - 1
+    bags = count_up_to(offsets, ops.iota(indices.shape), True) - 1
     bags = ops.select(ops.equal(indices, padding_index), count, bags)
     rows = ops.widen(ops.gather(table, {0: indices}))
     if weights is not None:

@@ -66,16 +66,18 @@ def concatenate(out: TensorType, parts: list[Value], dim: int) -> Value:
     return ops.concatenate([ops.convert(x, out.dtype) for x in parts if 0 not in x.shape], ops.axis(dim, out.rank))
 
 
-def _slice_start(start: Size | None, size: Size) -> Size:
-    if start is None or start == 0:
-        return 0
-    return sizes.smaller(sizes.larger(sizes.from_end_if_negative(start, size), 0), size)
+def _bound(index: Size, size: Size) -> Size:
+    return sizes.smaller(sizes.larger(sizes.from_end_if_negative(index, size), 0), size) if index != 0 else 0
 
 
 @register_lowering(aten.slice.Tensor, aten.slice_copy.Tensor)
 def slice_along(out: TensorType, x: Value, dim: int, start: Size | None, end: Size | None, step: Size) -> Value:
     dim = ops.axis(dim, x.rank)
-    return ops.narrow(x, dim, _slice_start(start, x.shape[dim]), out.shape[dim], step)
+    start, length = _bound(start or 0, x.shape[dim]), out.shape[dim]
+    if not sizes.is_known(length):
+        end = x.shape[dim] if end is None else _bound(end, x.shape[dim])
+        length = sizes.floor_div(sizes.larger(end - start, 0) + step - 1, step)
+    return ops.narrow(x, dim, start, length, step)
 
 
 @register_lowering(aten.select.int, aten.select_copy.int)
@@ -95,7 +97,7 @@ def slice_scatter(
     out: TensorType, x: Value, part: Value, dim: int, start: Size | None, end: Size | None, step: Size
 ) -> Value:
     dim, part = ops.axis(dim, x.rank), ops.convert(part, x.dtype)
-    start = _slice_start(start, x.shape[dim])
+    start = _bound(start or 0, x.shape[dim])
     if 0 in part.shape:
         return x
     if step == 1:
@@ -136,12 +138,16 @@ def unfold(out: TensorType, x: Value, dim: int, size: Size, step: Size) -> Value
     return ops.transpose(windows, [*ops.without(range(out.rank), [dim + 1]), dim + 1])
 
 
-@register_lowering(aten.as_strided)
-def as_strided(out: TensorType, memory: Value, shape: Shape, strides: Shape, offset: Size) -> Value:
+def _addresses(shape: Shape, strides: Shape, offset: Size) -> dict[int, Value]:
     addresses = ops.full(shape, offset, torch.int64)
     for dim, stride in enumerate(strides):
         addresses += ops.scaled(ops.iota(shape, dim), stride)
-    return ops.gather(ops.flatten(memory), {0: addresses})
+    return {0: addresses}
+
+
+@register_lowering(aten.as_strided, aten.as_strided_copy)
+def as_strided(out: TensorType, memory: Value, *where: Size) -> Value:
+    return ops.gather(ops.flatten(memory), _addresses(*where))
 
 
 @register_lowering(aten.resize)

@@ -154,3 +154,17 @@ def top_k(out: list[TensorType], x: Value, k: Size, dim: int, largest: bool, *_:
 @register_lowering(aten.kthvalue.default)
 def kth_smallest(out: list[TensorType], x: Value, k: Size, dim: int, *_: object) -> list[Value]:
     return [ops.reshape(ops.narrow(r, ops.axis(dim, x.rank), k - 1, 1), out[0].shape) for r in sort(out, x, dim, False)]
+
+
+@register_lowering(aten.median.dim)
+def median(out: list[TensorType], x: Value, dim: int, *_: object) -> list[Value]:
+    """The lower of two middle values; but NaN, which sorts last, if there is any."""
+    dims = _axes(x, dim)
+    count = _count(x, dims)
+    middle, last = (kth_smallest(out, x, k, dim) for k in (sizes.floor_div(count + 1, 2), count))
+    return [ops.select(ops.is_nan(last[0]), *pair) for pair in zip(last, middle, strict=True)]
+
+
+@register_lowering(aten.median.default)
+def median_of_all(out: TensorType, x: Value) -> Value:
+    return median([out], ops.flatten(x), 0)[0]

@@ -9,7 +9,8 @@ from torch._ops import OpOverload, OpOverloadPacket
 
 aten = torch.ops.aten
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
-LOWERINGS: dict[Any, Callable[..., Any]] = {}
+LOWERINGS: dict[str, Callable[..., Any]] = {}
+"""By the op's name, such as `aten.add.Tensor`, so that an entry need not wait for the library that defines its op."""
 
 
 def overloads(op: Any) -> list[Any]:
@@ -21,7 +22,7 @@ def overloads(op: Any) -> list[Any]:
 
 
 def register_lowering(*targets: Any) -> Callable[[Lowering], Lowering]:
-    """Makes a function the lowering of these ops, in place of any earlier lowering or decomposition.
+    """Makes a function the lowering of these ops or op names, in place of any earlier lowering or decomposition.
 
     It is called with the expected type (a list of them for several results), then with every argument of the op's
     schema in order, defaults included. Its result is converted to the expected element type. It raises
@@ -29,7 +30,7 @@ def register_lowering(*targets: Any) -> Callable[[Lowering], Lowering]:
     """
 
     def register(lowering: Lowering) -> Lowering:
-        LOWERINGS.update({op: lowering for target in targets for op in overloads(target)})
+        LOWERINGS.update({str(op): lowering for target in targets for op in overloads(target)})
         return lowering
 
     return register

@@ -61,6 +61,11 @@ register_variants(
 )
 
 
+@register_lowering(aten.polygamma.default)
+def polygamma(out: TensorType, order: int, x: Value) -> Value:
+    return ops.binary("chlo.polygamma", order, ops.convert(x, widened(out.dtype)))
+
+
 @register_lowering(aten.abs.default)
 def absolute(out: TensorType, x: Value) -> Value:
     return ops.absolute(x)

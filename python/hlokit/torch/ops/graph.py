@@ -87,7 +87,8 @@ SizeSources: TypeAlias = dict[sympy.Basic, Callable[[], Value]]
 class Graph:
     def __init__(self) -> None:
         self.builder = _core.Builder()
-        self.size_scopes: list[SizeSources] = [{}]
+        self.size_scopes: list[SizeSources] = []
+        """How to get each symbolic size, for every open region and composite from the outermost in."""
 
 
 _graph: ContextVar[Graph] = ContextVar("graph")
@@ -170,11 +171,14 @@ def region(
     terminator: str = "stablehlo.return",
 ) -> int:
     """A region for `emit`, whose ops are those that `body` adds when called with the region's arguments."""
-    builder = current_graph().builder
+    builder, size_scopes = current_graph().builder, current_graph().size_scopes
     handles = builder.begin_region([argument.mlir for argument in argument_types])
+    depth = len(size_scopes)
+    size_scopes.append({})
     try:
         results = body(*(Value(t.shape, t.dtype, handle) for t, handle in zip(argument_types, handles, strict=True)))
         emit_many(terminator, *([results] if isinstance(results, Value) else results), types=[])
     finally:
+        del size_scopes[depth:]
         finished = builder.end_region()
     return finished

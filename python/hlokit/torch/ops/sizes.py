@@ -15,9 +15,9 @@ from torch.utils._sympy.functions import FloorDiv, Max, Min
 
 from hlokit.torch.ops import arithmetic, shaping, sources
 from hlokit.torch.ops.graph import (
+    Operand,
     Shape,
     Size,
-    SizeSources,
     TensorType,
     Value,
     current_graph,
@@ -55,12 +55,17 @@ def from_end_if_negative(index: Size, size: Size) -> Size:
     return simplified(index + size if index.is_negative else sympy.Piecewise((index + size, index < 0), (index, True)))
 
 
-def bind_sizes(value: Value, scope: SizeSources | None = None) -> None:
-    """Lets `value` supply those of its sizes that nothing in `scope`, by default the outermost, supplies yet."""
-    scope = current_graph().size_scopes[0] if scope is None else scope
+def is_known(size: Size) -> bool:
+    """Whether the tensors in scope tell this size."""
+    scopes = current_graph().size_scopes
+    return is_static(size) or all(any(symbol in scope for scope in scopes) for symbol in size.free_symbols)
+
+
+def bind_sizes(value: Value, even_if_known: bool = False) -> None:
+    """Lets `value` supply its sizes in the innermost scope."""
     for dim, size in enumerate(value.shape):
-        if not is_static(size):
-            _bind(size, functools.partial(_dimension, value, dim), scope)
+        if not is_static(size) and (even_if_known or not is_known(size)):
+            _bind(size, functools.partial(_dimension, value, dim))
 
 
 def bind_scalar(expression: Any, value: Value) -> None:
@@ -68,9 +73,9 @@ def bind_scalar(expression: Any, value: Value) -> None:
     # An unknown boolean is an integer symbol that is compared with 1.
     if isinstance(expression, sympy.Eq):
         expression = expression.lhs
-    if isinstance(expression, sympy.Expr) and expression.free_symbols:
+    if isinstance(expression, sympy.Expr) and not is_known(expression):
         dtype = torch.int64 if expression.is_integer else torch.float64
-        _bind(expression, lambda: arithmetic.convert(value, dtype), current_graph().size_scopes[0])
+        _bind(expression, lambda: arithmetic.convert(value, dtype))
 
 
 def fresh_size(value: Value) -> Size:
@@ -80,7 +85,8 @@ def fresh_size(value: Value) -> Size:
     return symbol
 
 
-def _bind(expression: sympy.Expr, source: Callable[[], Value], scope: SizeSources) -> None:
+def _bind(expression: sympy.Expr, source: Callable[[], Value]) -> None:
+    scope = current_graph().size_scopes[-1]
     if expression in scope:
         return
     scope[expression] = source
@@ -136,6 +142,14 @@ def evaluate(expression: sympy.Basic) -> Value:
     operands = [evaluate(argument) for argument in expression.args]
     common = functools.reduce(torch.promote_types, [operand.dtype for operand in operands])
     return rule(*(arithmetic.convert(operand, common) for operand in operands))
+
+
+def as_value(operand: Operand) -> Value:
+    return operand if isinstance(operand, Value) else evaluate(sympy.sympify(operand))
+
+
+def type_of(result: Any) -> TensorType:
+    return result if isinstance(result, TensorType) else TensorType((), dtype_of(sympy.sympify(result)))
 
 
 def _folding(name: str) -> Callable[..., Value]:
