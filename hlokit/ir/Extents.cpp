@@ -10,7 +10,7 @@ Extents extentsOf(RankedTensorType type) {
   Extents extents(type.getShape().begin(), type.getShape().end());
   if (auto extensions = dyn_cast_if_present<TypeExtensionsAttr>(type.getEncoding()))
     for (auto [extent, bound] : llvm::zip(extents, extensions.getBounds()))
-      extent.bound = bound < 0 ? kDynamic : bound; // Older programs write -1 for no bound.
+      extent.bound = bound;
   return extents;
 }
 

@@ -17,7 +17,7 @@ LogicalResult checkStartIndices(const Rules &rules, Constraint count, Constraint
 LogicalResult checkEntryPerDimension(const Rules &rules, Constraint constraint, ValueRange lists,
                                      int64_t rank) {
   for (Value list : lists)
-    if (!tensorType(list).isDynamicDim(0) && tensorType(list).getDimSize(0) != rank)
+    if (tensorType(list).getDimSize(0) != rank)
       return rules.broken(constraint, "each list must have ", rank, " entries, but they are ",
                           TypeRange(lists));
   return success();

@@ -11,7 +11,7 @@ bool isStorageOf(Type value, Type result) {
   if (!stored || !tensor || stored.getShape() != tensor.getShape())
     return false;
   auto quantized = dyn_cast<quant::QuantizedType>(tensor.getElementType());
-  return quantized && stored.getElementType().isInteger(quantized.getStorageTypeIntegralWidth());
+  return quantized && stored.getElementType() == quantized.getStorageType();
 }
 
 } // namespace

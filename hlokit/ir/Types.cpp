@@ -53,6 +53,12 @@ bool hasScaleForEachSlice(RankedTensorType type) {
          (type.isDynamicDim(axis) || type.getDimSize(axis) == perAxis.getScales().size());
 }
 
+bool hasValidBounds(RankedTensorType type) {
+  auto extensions = dyn_cast_if_present<TypeExtensionsAttr>(type.getEncoding());
+  return !extensions || llvm::all_of(extensions.getBounds(),
+                                     [](int64_t bound) { return bound >= 0 || bound == kDynamic; });
+}
+
 bool isTupleMember(Type type) {
   return isTensorOf(type, Elements::Any) || isa<TokenType>(type) || isBuffer(type);
 }
@@ -80,7 +86,7 @@ void StablehloDialect::registerTypes() { addTypes<TokenType, FutureType>(); }
 LogicalResult FutureType::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<Type> types) {
   for (Type type : types)
-    if (!isTensorOf(type, Elements::Any))
+    if (!isa<RankedTensorType>(type))
       return emitError() << "a future holds ranked tensors, not " << type;
   return success();
 }
@@ -117,7 +123,7 @@ int64_t elementBits(Type type) {
 
 bool isTensorOf(Type type, unsigned kinds, int64_t rank) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || (rank >= 0 && tensor.getRank() != rank))
+  if (!tensor || (rank >= 0 && tensor.getRank() != rank) || !hasValidBounds(tensor))
     return false;
   unsigned kind = elementKind(tensor.getElementType());
   return (kind & kinds) && (kind != Elements::PerAxis || hasScaleForEachSlice(tensor));

@@ -7,11 +7,11 @@
 !s = tensor<f32>
 
 func.func @main(%x: !in, %known: tensor<5x6xf32>, %s: !s, %p: tensor<i1>, %at: tensor<?xi32, #stablehlo.bounds<3>>,
-                %legacy: tensor<?x?xf32, #stablehlo.bounds<8, -1>>) {
+                %loose: tensor<?x?xf32, #stablehlo.bounds<7, 9>>) {
   // CHECK: inferred = [tensor<5x6xf32>]
   %0 = stablehlo.add %x, %known : (!in, tensor<5x6xf32>) -> !out
-  // CHECK: inferred = [tensor<?x6xf32, #stablehlo.bounds<8, ?>>]
-  %1 = stablehlo.multiply %x, %legacy : (!in, tensor<?x?xf32, #stablehlo.bounds<8, -1>>) -> !out
+  // CHECK: inferred = [tensor<?x6xf32, #stablehlo.bounds<7, ?>>]
+  %1 = stablehlo.multiply %x, %loose : (!in, tensor<?x?xf32, #stablehlo.bounds<7, 9>>) -> !out
   // CHECK: inferred = [tensor<6x?xf32, #stablehlo.bounds<?, 8>>]
   %2 = stablehlo.transpose %x, dims = [1, 0] : (!in) -> !out
   // CHECK: inferred = [tensor<?x6xf32, #stablehlo.bounds<13, ?>>]

@@ -18,6 +18,7 @@ func.func @cbrt(%x: tensor<2x3xf32>) {
 // C1: -> tensor<3 => -> tensor<4
 // C1: 32, #stablehlo.bounds<5> => 64, #stablehlo.bounds<5>
 // C1: bounds<5> => bounds<2>
+// "ranked tensor of": bounds<5> => bounds<-1>
 func.func @add(%x: tensor<3xf32>, %y: tensor<?xf32, #stablehlo.bounds<5>>) {
   %r = stablehlo.add %x, %y : (tensor<3xf32>, tensor<?xf32, #stablehlo.bounds<5>>) -> tensor<3xf32>
   return

@@ -41,6 +41,7 @@ func.func @dynamic_update_slice(%x: tensor<4x6xf32>, %new: tensor<2x3xf32>, %i: 
 // -----
 
 // "must have 2 entries": 2xi32 => 3xi32
+// "must have 2 entries": 2xi32 => ?xi32
 // "one element type": ?x?xf32 => ?x?xf16
 // "must have shape": ?x?xf32 => ?xf32
 func.func @real_dynamic_slice(%x: tensor<4x6xf32>, %at: tensor<2xi32>) {

@@ -2,6 +2,7 @@
 
 // C1: -> tensor<2xi8> => -> tensor<3xi8>
 // C1: -> tensor<2xi8> => -> tensor<2x!quant.uniform<i16:f32, 0.5>>
+// C1: : tensor<2xi8>} => : tensor<2xui8>} && -> tensor<2xi8> => -> tensor<2x!quant.uniform<i8:f32, 0.5>>
 func.func @constant() {
   %r = "stablehlo.constant"() {value = dense<[1, 2]> : tensor<2xi8>} : () -> tensor<2xi8>
   %quantized = stablehlo.constant() {value = dense<1> : tensor<4xi8>} : () -> tensor<4x!quant.uniform<i8:f32, 0.5>>
