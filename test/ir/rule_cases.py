@@ -10,12 +10,14 @@ Comments say how to break it. An edit is `old => new`, applies everywhere in the
 As a script, prints the cases of a file for `hlokit-opt --split-input-file --verify-diagnostics`.
 """
 
+import os
 import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 FILES = sorted(Path(__file__).with_name("rules").glob("*.mlir"))
+OPT = Path(os.environ.get("HLOKIT_BIN", Path(__file__).parents[2] / "build/bin")) / "hlokit-opt"
 SPLIT = "// -----\n"
 
 

@@ -1,11 +1,13 @@
 """The cases in rules/ cover the specification and the sources, and their valid programs survive every form."""
 
+import random
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 import rule_cases
+from rule_cases import OPT, SPLIT
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = {path.stem: list(rule_cases.samples(path)) for path in rule_cases.FILES}
@@ -56,9 +58,7 @@ def test_each_label_in_the_sources_has_a_case():
 
 
 def opt(data, *flags):
-    return subprocess.run(
-        [ROOT / "build/bin/hlokit-opt", *flags], input=data, stdout=subprocess.PIPE, check=True
-    ).stdout
+    return subprocess.run([OPT, *flags], input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 @pytest.mark.parametrize("family", SAMPLES)
@@ -67,3 +67,15 @@ def test_no_form_loses_anything(family):
     generic = opt(source, "--mlir-print-op-generic")
     for form in (generic, opt(source), opt(source, "--emit-bytecode")):
         assert opt(form, "--mlir-print-op-generic").decode() == generic.decode()
+
+
+def test_no_op_crashes_on_the_parts_of_another():
+    source = SPLIT.join(sample.program for family in SAMPLES.values() for sample in family)
+    programs = opt(source.encode(), "--split-input-file", "--mlir-print-op-generic").decode().split(SPLIT)
+    op_name = r'"(?:stablehlo|chlo)\.(?!return|constant")[\w-]+"'
+    names = sorted(set(re.findall(op_name, "".join(programs))))
+    rng = random.Random(0)
+    for _ in range(10):
+        swapped = [re.sub(op_name, rng.choice(names), program, count=1) for program in programs]
+        run = subprocess.run([OPT, "--split-input-file"], input=SPLIT.join(swapped), capture_output=True, text=True)
+        assert (run.returncode, run.stdout.count(SPLIT)) == (1, len(swapped) - 1), run.stderr[-3000:]
