@@ -1,7 +1,7 @@
 // The ops and custom calls with which a program tests itself.
 
 #include "hlokit/interpreter/Families.h"
-#include "hlokit/interpreter/Plan.h"
+#include "hlokit/interpreter/PlanBuilder.h"
 #include "hlokit/interpreter/TestOps.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -145,7 +145,7 @@ Step planShapeAssertion(Operation *op, Planner &) {
 
 Step planPrint(interpreter::PrintOp, Planner &) {
   return [](Call &call) {
-    std::lock_guard lock(call.run.shared.mutex);
+    std::lock_guard lock(contextMutex());
     call.operands[0].toAttribute(call.op->getContext()).print(llvm::outs());
     (llvm::outs() << "\n").flush();
   };

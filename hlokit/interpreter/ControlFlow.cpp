@@ -51,13 +51,11 @@ bool isIdentity(Operation *op) {
   // Markers, and what only matters with several devices or kinds of memory.
   if (auto call = dyn_cast<CustomCallOp>(op))
     return llvm::is_contained({"Sharding", "LayoutConstraint", "annotate_device_placement",
-                               "SPMDFullToShardShape", "SPMDShardToFullShape",
-                               "xla.sdy.FuncResultSharding", "xla_mark_tensor", "mark_tensor",
-                               "Pin", "Unpin"},
+                               "SPMDFullToShardShape", "SPMDShardToFullShape", "xla_mark_tensor",
+                               "mark_tensor", "Pin", "Unpin"},
                               call.getCallTargetName());
   return isa<TupleOp, OptimizationBarrierOp>(op) ||
-         llvm::is_contained({"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",
-                             "tensor.cast", "builtin.unrealized_conversion_cast",
+         llvm::is_contained({"tensor.cast", "builtin.unrealized_conversion_cast",
                              "shape.to_extent_tensor", "shape.from_extent_tensor",
                              "shape.index_to_size", "shape.size_to_index"},
                             op->getName().getStringRef());

@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/Plan.h"
 
 #include "hlokit/ir/Extents.h"
+#include "hlokit/ir/Ops.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -89,7 +90,7 @@ void rethrowAt(Operation *op) {
   try {
     throw;
   } catch (OpError &error) {
-    if (op != error.op && (isa<func::CallOp>(op) || op->hasAttr("decomposition")))
+    if (op != error.op && isa<func::CallOp, stablehlo::CompositeOp>(op))
       error.callers.push_back(op);
     throw;
   } catch (const std::bad_alloc &) {

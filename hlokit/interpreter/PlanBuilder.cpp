@@ -18,9 +18,12 @@ bool isDynamic(Type type) {
   return tensor && !tensor.hasStaticShape();
 }
 
+/// Whether the op's result takes much less memory than its type suggests, as far as types tell.
 bool makesSmallValue(Operation *op) {
-  return isa<BroadcastInDimOp, DynamicBroadcastInDimOp, BroadcastOp, IotaOp, DynamicIotaOp,
-             GetDimensionSizeOp>(op);
+  if (!isa<BroadcastInDimOp, DynamicBroadcastInDimOp, BroadcastOp>(op))
+    return isa<IotaOp, DynamicIotaOp, GetDimensionSizeOp>(op);
+  RankedTensorType from = tensorType(op->getOperand(0)), to = tensorType(op->getResult(0));
+  return isDynamic(from) || isDynamic(to) || product(from.getShape()) <= product(to.getShape()) / 4;
 }
 
 /// The value of a constant op of any dialect, as a tensor attribute.
@@ -252,7 +255,8 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
 
   Values results = addValues(op->getResultTypes(), quantized);
   addStep(std::move(step), operands, results);
-  graph.nodes.back().isView = makesSmallValue(op) || isa<ReshapeOp, TransposeOp, SliceOp>(op);
+  graph.nodes.back().isView =
+      makesSmallValue(op) || isa<BroadcastInDimOp, ReshapeOp, TransposeOp, SliceOp>(op);
   if (makesSmallValue(op))
     graph.values[results[0]].isSmall = true;
   if (isExpressed)

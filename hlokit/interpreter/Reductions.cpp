@@ -13,10 +13,30 @@ Dims sizesOf(const Tensor &tensor, ArrayRef<int64_t> dimensions) {
   return llvm::map_to_vector<5>(dimensions, [&](int64_t d) { return tensor.shape[d]; });
 }
 
+/// Reduces each of `slabs` equal parts of `source` to its part of `result`. A source that is
+/// strided or narrow is made dense and wide a few slabs at a time.
+void reduceSlabs(const Call &call, Reducer reducer, const Tensor &source, int64_t slabs,
+                 const Tensor &initial, const Tensor &result) {
+  int64_t slab = source.size() / slabs, inner = result.size() / slabs;
+  bool isReady = source.type == result.type && source.isDense();
+  int64_t batch = isReady ? slabs : (1 << 18) / (slab + 1) + 1;
+  for (int64_t first = 0; first < slabs; first += batch) {
+    call.checkCancelled();
+    int64_t count = std::min(batch, slabs - first);
+    Tensor part = source.isDense() ? source.strided(count * slab, 1, first * slab)
+                                   : Tensor::allocate(source.type, count * slab);
+    if (!source.isDense())
+      readElements(collapse(source), first * slab, part.size(), part.bytes);
+    reduce(reducer, result.type, part.as(result.type).bytes, count, slab / inner, inner,
+           initial.bytes, result.bytes + first * inner * byteWidth(result.type));
+  }
+}
+
 /// Reads the input in the order in which it lies in memory, if that keeps the reduced dimensions
 /// together. The result has the layout that follows from it.
-Tensor reduceWith(Reducer reducer, const Tensor &input, const Tensor &initial,
-                  ArrayRef<int64_t> dimensions, ElementType type) {
+Tensor reduceWith(const Call &call, Reducer reducer, ArrayRef<int64_t> dimensions,
+                  ElementType type) {
+  const Tensor &input = call.operands[0], &initial = call.operands[1];
   Dims order = memoryOrder(input);
   if (!input.transposed(order).isDense())
     llvm::sort(order);
@@ -37,12 +57,10 @@ Tensor reduceWith(Reducer reducer, const Tensor &input, const Tensor &initial,
   }
 
   ElementType wide = computeType(type);
-  Tensor source = input.transposed(order).as(type).as(wide);
-  Tensor result = Tensor::allocate(wide, sizesOf(input, kept));
-  int64_t outerSize = product(sizesOf(input, outer));
+  Tensor source = input.transposed(order), result = Tensor::allocate(wide, sizesOf(input, kept));
   if (result.size())
-    reduce(reducer, wide, source.bytes, outerSize, product(sizesOf(input, reduced)),
-           result.size() / outerSize, initial.as(type).as(wide).bytes, result.bytes);
+    reduceSlabs(call, reducer, source.type == type ? source : source.as(type),
+                product(sizesOf(input, outer)), initial.as(type).as(wide), result);
 
   Dims ascending = llvm::to_vector<5>(llvm::seq<int64_t>(kept.size()));
   llvm::sort(ascending, [&](int64_t a, int64_t b) { return kept[a] < kept[b]; });
@@ -88,7 +106,7 @@ Step planReduce(ReduceOp op, Planner &planner) {
   auto types = llvm::map_to_vector(op->getResults(), [&](Value v) { return planner.typeOf(v); });
   if (std::optional<Reducer> reducer = recognizeReducer(op.getBody()))
     return [reducer, dimensions, type = types[0]](Call &call) {
-      call.results[0] = reduceWith(*reducer, call.operands[0], call.operands[1], dimensions, type);
+      call.results[0] = reduceWith(call, *reducer, dimensions, type);
     };
 
   return [body = planner.planRegion(op.getBody()), dimensions, types](Call &call) {

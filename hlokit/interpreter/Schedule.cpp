@@ -37,6 +37,15 @@ FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
   return FusedLoop(inputTypes, stages, renumber(results));
 }
 
+/// Whether the result of a loop node is smaller than its operands, all of which may die with it.
+bool freesMemory(const Graph &graph, const Graph::Node &node) {
+  auto width = [&](int value) { return byteWidth(graph.values[value].type.element); };
+  int operandWidth = 0;
+  for (int operand : llvm::SmallDenseSet<int, 4>(node.operands.begin(), node.operands.end()))
+    operandWidth += graph.values[operand].isSmall ? 0 : width(operand);
+  return operandWidth > width(node.results[0]);
+}
+
 /// Loop nodes that run as one, at the place of the last.
 struct Group {
   SmallVector<int, 1> nodes;
@@ -45,7 +54,7 @@ struct Group {
 };
 
 /// The groups, by their last node. A node joins the loop that first uses its result, and so moves
-/// to a later place. It does not move past other work if that would keep more large tensors alive.
+/// to a later place. It does not move past other work if that would keep more memory alive.
 std::vector<Group> groupLoops(const Graph &graph) {
   constexpr int nowhere = INT_MAX;
   struct Uses {
@@ -64,14 +73,11 @@ std::vector<Group> groupLoops(const Graph &graph) {
       int result = node.results[0], user = uses[result].first;
       if (user == nowhere)
         continue;
-      llvm::SmallDenseSet<int, 4> large;
-      for (int operand : node.operands)
-        if (!graph.values[operand].isSmall)
-          large.insert(operand);
+
       int64_t rank = rankOf(graph.values[result]);
       size_t size = groups[user].nodes.size();
-      if (size > 0 && size < maxFusedStages && (user < nextWork || large.size() < 2) && rank >= 0 &&
-          rank == rankOf(graph.values[groups[user].results[0]]))
+      if (size > 0 && size < maxFusedStages && (user < nextWork || !freesMemory(graph, node)) &&
+          rank >= 0 && rank == rankOf(graph.values[groups[user].results[0]]))
         place = user;
       groups[place].nodes.push_back(index);
       if (uses[result].last != place)

@@ -158,6 +158,35 @@ TEST_F(Interpreter, UpdatesALoopsBufferInPlaceWithinTheMemoryLimit) {
   expectError(executable.run(argument, {.memoryLimit = 399'000}), "memory limit of 399000 bytes");
 }
 
+TEST_F(Interpreter, FusesNoLoopsThatWouldKeepTheirOperandsAlive) {
+  std::string text = R"(
+    !half = tensor<50000xi32>
+    !whole = tensor<100000xi32>
+    func.func @main(%x: !half, %sum0: !whole) -> !whole {)";
+  for (int i = 0; i < 20; ++i)
+    text += llvm::formatv(
+        "%term{0} = stablehlo.concatenate %x, %x, dim = 0 : (!half, !half) -> !whole\n"
+        "%sum{1} = stablehlo.add %sum{0}, %term{0} : !whole\n",
+        i, i + 1);
+  FailureOr<Tensors> results =
+      plan(text + "return %sum20 : !whole }")
+          .run({filled({50000}, 1), filled({100000}, 1)}, {.memoryLimit = 800'000});
+  EXPECT_EQ(results.value()[0].integers().back(), 21);
+}
+
+TEST_F(Interpreter, ReducesABroadcastWithoutSpellingItOut) {
+  Executable executable = plan(R"(
+    func.func @main(%x: tensor<3000xi16>) -> tensor<2000xi16> {
+      %zero = stablehlo.constant dense<0> : tensor<i16>
+      %0 = stablehlo.broadcast_in_dim %x, dims = [1] : (tensor<3000xi16>) -> tensor<2000x3000xi16>
+      %1 = stablehlo.reduce(%0 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2000x3000xi16>, tensor<i16>) -> tensor<2000xi16>
+      return %1 : tensor<2000xi16>
+    })");
+  FailureOr<Tensors> results =
+      executable.run(filled({3000}, 2, ElementType::I16), {.memoryLimit = 2'000'000});
+  EXPECT_EQ(results.value()[0].integers(), Dims(2000, 6000));
+}
+
 TEST_F(Interpreter, AllowsCallsToADepthOfAThousand) {
   auto chain = [](int depth) {
     std::string text = "func.func @main() { call @f1() : () -> ()\n return }";

@@ -2,11 +2,14 @@
 
 import random
 
+import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
 from jax import lax
+
+import hlokit
 
 
 def all_pairs(values):
@@ -123,3 +126,18 @@ def test_float_reductions_over_any_dimensions(compare_with_xla, shape):
         x,
         tolerance=1e-5,
     )
+
+
+def test_one_shape_polymorphic_program_on_many_shapes():
+    def function(x, y):
+        joined = jnp.concatenate([x, y[None] * jnp.arange(x.shape[1], dtype=np.float32)])
+        return jnp.pad(jax.nn.softmax(joined)[1:, ::2], ((1, 0), (0, 2))).T.reshape(-1) + jnp.argmax(joined)
+
+    shapes = jax.export.symbolic_args_specs((np.zeros((1, 1), np.float32), np.zeros(1, np.float32)), ["a, b", "b"])
+    module = hlokit.parse(jax.export.export(jax.jit(function))(*shapes).mlir_module_serialized)
+    rng = np.random.default_rng(0)
+    for rows, columns in [(1, 1), (3, 70), (40, 5)]:
+        x, y = rng.standard_normal((rows, columns), np.float32), rng.standard_normal(columns, np.float32)
+        np.testing.assert_allclose(module.run(x, y)[0], jax.jit(function)(x, y), rtol=1e-5, atol=1e-6)
+    with pytest.raises(hlokit.Error, match="do not match the polymorphic shapes"):
+        module.run(x, y[1:])
