@@ -115,16 +115,19 @@ FailureOr<Values> lowerElementwise(Emitter &emitter, Operation *op) {
       name.consume_front("broadcast_") ? broadcastOperands(emitter, op) : Values(op->getOperands());
   Formula formula(emitter, emitter.sizesOf(values.front()));
   auto operands = llvm::map_to_vector(values, [&](Value value) { return Expr(formula, value); });
-  return Values{applyFunction(name, operands).value};
+  Value result = applyFunction(name, operands).value;
+  // The scale of a quantized result does not follow from the operands.
+  if (Type declared = op->getResult(0).getType(); isQuantized(declared))
+    result.setType(declared);
+  return Values{result};
 }
 
 FailureOr<Values> emitLowering(Emitter &emitter, Operation *op) {
+  unsigned kinds = Elements::Plain | (op->hasTrait<chlo::Broadcasting>() ? Elements::PerTensor : 0);
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())))
-    if (!isTensorOf(type, Elements::Plain))
-      return op->emitOpError("can only be lowered for ranked tensors that are not quantized, but "
-                             "has ")
-             << type;
+    if (!isTensorOf(type, kinds))
+      return op->emitOpError("cannot be lowered for the unranked or quantized type ") << type;
   return llvm::TypeSwitch<Operation *, FailureOr<Values>>(op)
       .Case([&](chlo::ConstantOp op) {
         return Values{emitter.emit<ConstantOp>(Attribute(op.getValue()))};

@@ -16,6 +16,11 @@ Value hlokit::retype(OpBuilder &builder, Value value, Type type) {
           retype(builder, GetTupleElementOp::create(builder, location, value, index), element));
     return TupleOp::create(builder, location, elements);
   }
+  if (isa<UnrankedTensorType>(type))
+    return CustomCallOp::create(
+               builder, location, TypeRange{type}, ValueRange{value},
+               builder.getNamedAttr("call_target_name", builder.getStringAttr(kRetypeTarget)))
+        .getResult(0);
   if (isQuantized(type))
     return BitcastConvertOp::create(builder, location, type, value);
   return ConvertOp::create(builder, location, TypeRange{type}, ValueRange{value});

@@ -1,6 +1,7 @@
 // RUN: hlokit-opt %s --chlo-legalize-to-stablehlo --split-input-file --verify-diagnostics | FileCheck %s
 
-!bounded = tensor<?xf32, #stablehlo.bounds<8>>
+!q = !quant.uniform<i8:f32, 2.0>
+!bounded =  tensor<?xf32, #stablehlo.bounds<8>>
 
 // CHECK-LABEL: @narrow_floats_are_widened
 // CHECK-NEXT: %[[WIDE:.*]] = stablehlo.convert %arg0 : (tensor<2xbf16>) -> tensor<2xf32>
@@ -10,6 +11,13 @@
 func.func @narrow_floats_are_widened(%x: tensor<2xbf16>) -> tensor<2xbf16> {
   %0 = chlo.atan %x : tensor<2xbf16> -> tensor<2xbf16>
   return %0 : tensor<2xbf16>
+}
+
+// CHECK-LABEL: @quantized_result_keeps_its_scale
+// CHECK: stablehlo.add {{.*}} -> tensor<2x!quant.uniform<i8:f32, 4.0
+func.func @quantized_result_keeps_its_scale(%x: tensor<2x!q>, %y: tensor<!q>) -> tensor<2x!quant.uniform<i8:f32, 4.0>> {
+  %0 = chlo.broadcast_add %x, %y : (tensor<2x!q>, tensor<!q>) -> tensor<2x!quant.uniform<i8:f32, 4.0>>
+  return %0 : tensor<2x!quant.uniform<i8:f32, 4.0>>
 }
 
 // CHECK-LABEL: @unused_sizes_are_not_read
@@ -32,7 +40,7 @@ func.func @bounded_sizes_need_no_shape_operand(%x: !bounded) {
 // -----
 
 func.func @unranked(%x: tensor<*xf32>) -> tensor<*xf32> {
-  // expected-error@+1 {{can only be lowered for ranked tensors}}
+  // expected-error@+1 {{cannot be lowered for the unranked}}
   %0 = chlo.erf %x : tensor<*xf32> -> tensor<*xf32>
   return %0 : tensor<*xf32>
 }

@@ -112,3 +112,18 @@ func.func @negative_size() -> tensor<?xf32> {
   %2 = stablehlo.dynamic_iota %1, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>
   return %2 : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @main(%arg0: tensor<4xf32>) -> tensor<4xf32>
+// CHECK-NEXT: call @public_and_unranked(%arg0) : (tensor<4xf32>) -> tensor<4xf32>
+// CHECK-NOT: *
+func.func @main(%x: tensor<4xf32>) -> tensor<*xf32> {
+  %0 = builtin.unrealized_conversion_cast %x : tensor<4xf32> to tensor<*xf32>
+  %1 = call @public_and_unranked(%0) : (tensor<*xf32>) -> tensor<*xf32>
+  return %1 : tensor<*xf32>
+}
+func.func @public_and_unranked(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = chlo.erf %x : tensor<*xf32> -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}

@@ -20,15 +20,15 @@ FunctionSweeper::FunctionSweeper(ModuleOp module) {
   if (std::optional<SymbolTable::UseRange> uses =
           SymbolTable::getSymbolUses(&module.getBodyRegion()))
     for (const SymbolTable::SymbolUse &use : *uses)
-      if (auto function = symbols.lookup<func::FuncOp>(use.getSymbolRef().getRootReference()))
+      if (auto function = symbols.lookup<func::FuncOp>(use.getSymbolRef().getRootReference())) {
         referenced.insert(function);
+        if (function.isPrivate())
+          adopt(function);
+      }
 }
 
 void FunctionSweeper::sweep(SymbolTable &symbols) {
-  DenseSet<Operation *> mayGo;
-  for (Operation *function : referenced)
-    if (cast<func::FuncOp>(function).isPrivate())
-      mayGo.insert(function);
+
   (void)rewriteLiveFunctions(symbols, mayGo, [](func::FuncOp) { return success(); });
 }
 

@@ -14,12 +14,12 @@ public:
   explicit FunctionSweeper(mlir::ModuleOp module);
 
   bool isReferenced(mlir::Operation *function) const { return referenced.contains(function); }
-  /// Makes a new function subject to the sweep.
-  void adopt(mlir::Operation *function) { referenced.insert(function); }
+  /// Makes one more function subject to the sweep.
+  void adopt(mlir::Operation *function) { mayGo.insert(function); }
   void sweep(mlir::SymbolTable &symbols);
 
 private:
-  llvm::DenseSet<mlir::Operation *> referenced;
+  llvm::DenseSet<mlir::Operation *> referenced, mayGo;
 };
 
 } // namespace hlokit::shapes

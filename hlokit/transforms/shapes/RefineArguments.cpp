@@ -15,8 +15,6 @@ namespace hlokit {
 
 namespace {
 
-bool refines(Type refined, Type type) { return shapes::sharpened(type, refined) == refined; }
-
 struct RefineArguments : impl::StablehloRefineArgumentsPassBase<RefineArguments> {
   using Base::Base;
 
@@ -40,7 +38,7 @@ struct RefineArguments : impl::StablehloRefineArgumentsPassBase<RefineArguments>
       return emitError(entry.getLoc(), "@") << entry.getName() << " has " << entry.getNumArguments()
                                             << " arguments, but 'types' lists " << refined.size();
     for (auto [argument, type] : llvm::zip(entry.getArguments(), refined))
-      if (!refines(type, argument.getType()))
+      if (!shapes::refines(type, argument.getType()))
         return emitError(entry.getLoc(), "argument ")
                << argument.getArgNumber() << " of type " << argument.getType()
                << " cannot be refined to " << type;

@@ -63,14 +63,16 @@ void replaceByConstant(Value value, Attribute constant) {
 
 ValueRange returnedBy(Region &region) { return region.front().getTerminator()->getOperands(); }
 
+/// Whether the first result has the type of the first operand, or a less specific one.
+bool isLoosening(Operation *op) {
+  return refines(op->getOperand(0).getType(), op->getResult(0).getType());
+}
+
 bool isIdentity(Operation *op) {
   auto call = dyn_cast<CustomCallOp>(op);
-  if (call && call.getCallTargetName() == "stablehlo.shape_refinement_operand_wrapper")
-    return op->getNumOperands() && op->getNumResults() == 1 &&
-           areCompatible(op->getOperand(0).getType(), op->getResult(0).getType());
-  return isa<ConvertOp, BitcastConvertOp>(op) &&
-         sharpened(op->getResult(0).getType(), op->getOperand(0).getType()) ==
-             op->getOperand(0).getType();
+  if (call && call.getCallTargetName() == kRetypeTarget)
+    return op->getNumOperands() && op->getNumResults() == 1 && isLoosening(op);
+  return isa<ConvertOp, BitcastConvertOp>(op) && isLoosening(op);
 }
 
 /// Walks a program once, in the order in which it runs.
@@ -80,13 +82,13 @@ public:
 
   LogicalResult run() {
     for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>())) {
-      bool isCalled = functions.isReferenced(function);
-      if (!functions.isDynamic(function) || (isCalled && function.isPrivate()) ||
+
+      if (!functions.isDynamic(function) || functions.isInternal(function) ||
           !function.getBody().hasOneBlock())
         continue;
       Types declared(function.getResultTypes());
       HLOKIT_TRY(refineFunction(function, function));
-      if (isCalled) {
+      if (functions.isReferenced(function)) {
         retypeOperands(function.front().getTerminator(), declared);
         updateSignature(function);
       }
@@ -137,7 +139,7 @@ private:
     if (calleeOf(op))
       return refineCall(op);
     if (isa<UnrealizedConversionCastOp>(op))
-      return resolvePlaceholder(op);
+      return resolveCast(op);
     if (isIdentity(op))
       return replace(op, op->getOperand(0));
     if (!followsOperands(op))
@@ -188,10 +190,11 @@ private:
     return leaveDead(op);
   }
 
-  static Operation *resolvePlaceholder(Operation *op) {
-    if (op->getNumOperands() != 1 || op->getNumResults() != 1 ||
-        !areCompatible(op->getOperandTypes(), op->getResultTypes()))
+  static Operation *resolveCast(Operation *op) {
+    if (op->getNumOperands() != 1 || op->getNumResults() != 1 || !isLoosening(op))
       return op;
+    if (llvm::all_of(op->getUsers(), followsOperands))
+      return replace(op, op->getOperand(0));
     OpBuilder builder(op);
     op->getResult(0).replaceAllUsesWith(
         retype(builder, op->getOperand(0), op->getResult(0).getType()));
@@ -271,9 +274,9 @@ private:
       constants[index] = hasRoom && constantSizes(operand) &&
                          (!isDynamic || getElementTypeOrSelf(operand).isIntOrIndex());
     // A static function matters only if it computes a size.
-    if (!isDynamic && !(constants.all() && llvm::all_of(op->getResultTypes(), mayHoldSizes)))
-      return op;
-    FailureOr<func::FuncOp> copy = specialize(callee, op, constants);
+    FailureOr<func::FuncOp> copy = callee;
+    if (isDynamic || (constants.all() && llvm::all_of(op->getResultTypes(), mayHoldSizes)))
+      copy = specialize(callee, op, constants);
     HLOKIT_TRY(copy);
     if (isDynamic) {
       setCallee(op, copy->getSymNameAttr());

@@ -39,6 +39,11 @@ Specializations::Specializations(ModuleOp module) : symbols(module), sweeper(mod
       pending.append(callers[function]);
 }
 
+bool Specializations::isInternal(func::FuncOp function) const {
+  Operation *main = symbols.lookup("main");
+  return isReferenced(function) && (function.isPrivate() || (main && main != function));
+}
+
 size_t Specializations::countOf(func::FuncOp original) const {
   auto found = copies.find(original.getSymNameAttr());
   return found == copies.end() ? 0 : found->second.size();
@@ -53,6 +58,8 @@ std::pair<func::FuncOp, bool> Specializations::copyFor(func::FuncOp original, At
   copy.setName((original.getName() + ".refined." + Twine(byKey.size())).str());
   copies[original.getSymNameAttr()].push_back(symbols.insert(copy, Block::iterator(original)));
   sweeper.adopt(copy);
+  if (isDynamic(original) && isInternal(original))
+    sweeper.adopt(original);
   return {copy, true};
 }
 

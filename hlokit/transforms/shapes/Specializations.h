@@ -17,6 +17,9 @@ public:
   /// Whether the function, or one that it calls, has anything to refine.
   bool isDynamic(mlir::func::FuncOp function) const { return dynamic.contains(function); }
   bool isReferenced(mlir::func::FuncOp function) const { return sweeper.isReferenced(function); }
+  /// Whether it is only there to be called. Beside `@main`, a public function that is called is
+  /// too.
+  bool isInternal(mlir::func::FuncOp function) const;
   size_t countOf(mlir::func::FuncOp original) const;
 
   /// The copy for `key`, and whether it is new and so still equal to the original.

@@ -40,6 +40,9 @@ bool isStatic(Type type) {
 bool areStatic(TypeRange types) { return llvm::all_of(types, isStatic); }
 
 Type sharpened(Type type, Type other) {
+  auto unranked = dyn_cast<UnrankedTensorType>(type);
+  if (auto ranked = dyn_cast<RankedTensorType>(other); ranked && unranked)
+    return tensorOf(extentsOf(ranked), unranked.getElementType());
   return combine(type, other,
                  [](Extent a, Extent b) { return areCompatible(a, b) ? mostSpecific(a, b) : a; });
 }

@@ -150,3 +150,23 @@ def test_found_with_dynamic_sizes(opt, tmp_path):
     shapes = [jax.ShapeDtypeStruct(shape, np.float32) for shape in (export.symbolic_shape("b, t, 8"), (8,))]
     text = export.export(jax.jit(scaled_norm))(*shapes).mlir_module()
     assert '"user.norm"' in opt(text, f"--hlokit-raise-composites=patterns={path}")
+
+
+def test_pattern_and_model_from_pytorch(tmp_path):
+    import torch
+    from exporting import export as export_torch
+
+    def response_norm(x, gain):
+        size = x.square().sum(-2, keepdim=True).sqrt()
+        return x * (size / (size.mean(-1, keepdim=True) + 1e-6)) * gain
+
+    def model(x, gain):
+        return response_norm(torch.nn.functional.mish(response_norm(x, gain)), gain * 2)
+
+    path = tmp_path / "acme.grn.mlirbc"
+    path.write_bytes(export_torch(response_norm, torch.ones(3, 5), torch.ones(5)).get_stablehlo_bytecode())
+    inputs = arrays([(2, 4, 8), (8,)])
+    module = export_torch(model, *map(torch.tensor, inputs)).get_module()
+    raised = module.transform(f"hlokit-raise-composites{{patterns={path}}}")
+    assert [composite.name for composite in raised.composites()] == ["acme.grn"] * 2
+    np.testing.assert_allclose(raised.run(*inputs), module.run(*inputs), rtol=1e-6)
