@@ -49,7 +49,7 @@ class AttentionMatcher {
 public:
   AttentionMatcher(Raiser &raiser, Operation *dot)
       : raiser(raiser), formula(raiser.newFormula()), axes(formula.axes),
-        mixed(formula.liftResult(dot)) {}
+        mixed(formula.liftResult(dot)), last(mixed) {}
 
   /// With the weights as this operand of the second contraction.
   bool raise(unsigned side) {
@@ -115,7 +115,33 @@ private:
       return nullptr;
     softmax = matchSoftmax(raiser, formula, weights,
                            converted->bits() < weights->bits() ? converted : weights);
-    return softmax ? softmax->inputs[0] : nullptr;
+    if (softmax)
+      return softmax->inputs[0];
+    return weights->kind == Kind::Exp ? findLateDivision() : nullptr;
+  }
+
+  /// Some programs divide by the sum of the weights only after they have mixed the values.
+  Term *findLateDivision() {
+    Placed moved = *mixed;
+    while (std::optional<Placed> next = axes.stepForward(moved))
+      moved = std::move(*next);
+    Operation *user = moved.value.hasOneUse() ? *moved.value.user_begin() : nullptr;
+    if (!llvm::is_contained({Kind::Divide, Kind::Multiply}, kindOf(user)) ||
+        user->getResult(0).getType() != moved.value.getType())
+      return nullptr;
+    Term *quotient = formula.lift({user->getResult(0), moved.index});
+    if (llvm::count(formula.open(quotient), mixed) != 1 ||
+        (quotient->kind == Kind::Divide && quotient->operands[0] != mixed))
+      return nullptr;
+    // It is an attention if the same division makes a softmax of the weights.
+    Term early = *quotient;
+    static_cast<Placed &>(early) = *weights;
+    *llvm::find(early.operands, mixed) = weights;
+    std::optional<Piece> piece = matchSoftmax(raiser, formula, &early, &early);
+    if (!piece)
+      return nullptr;
+    last = quotient;
+    return piece->inputs[0];
   }
 
   /// Sorts the axes of the scores into batch, heads and queries. Any sorting in which k and v vary
@@ -152,8 +178,8 @@ private:
 
     AxisList known = joined(support(0), inKeysOrValues);
     for (auto [use, layout] : llvm::zip(uses, layouts)) {
-      if (!axes.covers(use.index(), axes.leaves(layout)))
-        return refuse("its queries, keys and values do not share their batch and head axes");
+      if (&use != uses && !axes.covers(use.index(), axes.leaves(layout)))
+        return refuse("its keys and values do not share their batch and head axes");
       for (const AxisList &dimension : layout)
         if (ShapedType::isDynamic(axes.size(dimension)) &&
             (axes.leaves(dimension).size() != 1 || axes.within(dimension, known).empty()))
@@ -171,17 +197,35 @@ private:
     return {free.back()};
   }
 
+  /// Learned queries are the same for the whole batch, but the operand that holds them need not be.
+  void bindBatchedDot(Emitter &inside, const Placed &queries) {
+    Index keys = maskLayout;
+    keys[2] = keyAxes;
+    keys[3] = depthAxes;
+    auto dot = cast<stablehlo::DotGeneralOp>(uses[0].dot->op);
+    auto numbers =
+        stablehlo::DotDimensionNumbersAttr::get(dot.getContext(), {0, 1}, {0, 1}, {3}, {3});
+    Value product = inside.make<stablehlo::DotGeneralOp>(
+        RankedTensorType::get(axes.shape(maskLayout), uses[0].dot->type()), queries.value,
+        inside.emit(uses[1].term(), keys), numbers, dot.getPrecisionConfigAttr(),
+        dot.getAlgorithmAttr());
+    inside.bind(uses[0].dot, {product, maskLayout});
+  }
+
   bool rewrite(const Scores &scores) {
     Term *narrowest = findSource(formula, uses[0].term(), true).term;
-    Term *result = formula.narrowedTo(mixed);
+    Term *result = formula.narrowedTo(last);
     if (result->type() != narrowest->type())
-      result = mixed;
+      result = last;
 
     double scale = scores.scale;
     SmallVector<Term *> inputs;
     for (auto [use, layout] : llvm::zip(uses, layouts)) {
       Source source =
           findSource(formula, use.term(), inputs.size() != 2, result->type(), axes.leaves(layout));
+      // Only with heads of width 1 can one term play two parts.
+      if (llvm::is_contained(inputs, source.term) || scores.masksWith(source.term))
+        return refuse("two of its operands cannot be told apart");
       inputs.push_back(source.term);
       scale *= source.factor;
     }
@@ -192,6 +236,9 @@ private:
         std::min(inputs[0]->bits(), result->bits()))
       return refuse("it rounds to a narrower type within");
 
+    if (!scores.canWeigh(inputs[0]->type()))
+      return refuse("its scale is a variable of another type than its queries");
+
     Builder builder(mixed->op);
     SmallVector<NamedAttribute> attributes = {{"scale", builder.getF32FloatAttr(scale)}};
     if (scores.softcap != 0)
@@ -201,6 +248,9 @@ private:
     auto body = [&](Emitter &inside, ArrayRef<Placed> arguments) {
       for (auto [input, argument] : llvm::zip(inputs, arguments))
         inside.bind(input, argument);
+      if (!axes.covers(uses[0].index(), axes.leaves(layouts[0])))
+        bindBatchedDot(inside, arguments[0]);
+      scores.skipWeighing(inside);
       if (arguments.size() > inputs.size())
         scores.bindMask(inside, arguments.back());
       if (softmax && raiser.wants("softmax")) {
@@ -217,6 +267,7 @@ private:
       SmallVector<Placed> operands;
       for (auto [input, layout] : llvm::zip(inputs, layouts))
         operands.push_back({emitter.fetch(input, layout), layout});
+      operands[0].value = scores.weigh(emitter, operands[0]);
       if (std::optional<Placed> mask = scores.makeMask(emitter, maskLayout))
         operands.push_back(*mask);
       return Placed{emitter.composite(info, operands, body), resultLayout};
@@ -229,7 +280,9 @@ private:
   Axes &axes;
   /// The results of the second contraction and of the softmax.
   Term *mixed, *weights = nullptr;
-  /// Nothing if the softmax is a composite already.
+  /// The result of the attention, before any convert.
+  Term *last;
+  /// Nothing if the softmax is a composite already, or ends after the second contraction.
   std::optional<Piece> softmax;
   AxisList keyAxes, depthAxes;
   /// Of q, k and v.

@@ -159,6 +159,9 @@ std::optional<Placed> Axes::stepBack(const Placed &result) {
     targets.assign(broadcast.getBroadcastDimensions());
   } else if (auto dynamic = dyn_cast<DynamicBroadcastInDimOp>(op)) {
     targets.assign(dynamic.getBroadcastDimensions());
+    for (int64_t expanding : dynamic.getKnownExpandingDimensions().value_or(ArrayRef<int64_t>()))
+      if (from[expanding] != 1)
+        return std::nullopt;
   } else {
     llvm::append_range(targets, llvm::seq(to.size() - from.size(), to.size()));
   }

@@ -163,6 +163,12 @@ Term *Formula::beforeWidening(Term *term) {
   return source->type() == term->type() || source->bits() < term->bits() ? source : nullptr;
 }
 
+Term *Formula::beforeAllWidening(Term *term) {
+  for (size_t steps = 0; steps < maxTerms && beforeWidening(term); ++steps)
+    term = beforeWidening(term);
+  return term;
+}
+
 Term *Formula::widenedFrom(Term *term, Type type) {
   AxisList needed = axes.leaves(term->index);
   for (size_t steps = 0; term && term->type() != type; ++steps)

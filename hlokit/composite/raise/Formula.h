@@ -63,6 +63,7 @@ public:
 
   /// What a widening convert reads, or null for any other term.
   Term *beforeWidening(Term *term);
+  Term *beforeAllWidening(Term *term);
 
   /// The first term of `type` in the widening converts that end in `term`; null if there is none.
   Term *widenedFrom(Term *term, mlir::Type type);

@@ -65,6 +65,20 @@ double distance(const Piece &piece, const Norm &norm, ArrayRef<double> sizes) {
   return largestError(piece.evaluate(inputs), expected, 1);
 }
 
+/// Whether `op` only applies constants to a value that has other uses. If the two together are a
+/// norm, that value is one too, and the better place to end it.
+bool rescalesSharedValue(Operation *op) {
+  for (int steps = 0; steps < 4 && isPointwise(kindOf(op)) && op->getNumOperands() == 2; ++steps) {
+    Value variable = op->getOperand(constantOf(op->getOperand(0)).has_value());
+    if (variable == op->getOperand(0) && !constantOf(op->getOperand(1)))
+      return false;
+    if (!variable.hasOneUse())
+      return true;
+    op = variable.getDefiningOp();
+  }
+  return false;
+}
+
 class NormMatcher {
 public:
   NormMatcher(Raiser &raiser, Operation *anchor) : raiser(raiser), anchor(anchor) {}
@@ -261,8 +275,9 @@ void raiseNorms(Raiser &raiser) {
   };
   raiser.forEachAnchor(isRoot, [&](Operation *anchor) {
     NormMatcher matcher(raiser, anchor);
-    return llvm::any_of(raiser.possibleResults(anchor, 5),
-                        [&](Operation *root) { return matcher.raiseAt(root); });
+    return llvm::any_of(raiser.possibleResults(anchor, 5), [&](Operation *root) {
+      return !rescalesSharedValue(root) && matcher.raiseAt(root);
+    });
   });
 }
 

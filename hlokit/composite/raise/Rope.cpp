@@ -1,6 +1,7 @@
 // Rotary embedding: each pair of elements (a, b) becomes (a cos - b sin, b cos + a sin). Programs
 // join the two halves either before they multiply or after, so a concatenate is the anchor.
 
+#include "hlokit/composite/raise/Pairs.h"
 #include "hlokit/composite/raise/Raiser.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -21,13 +22,6 @@ struct Product {
   bool isNegative;
 };
 
-/// A tensor, or the part of it that `bounds` cuts out, in which the halves differ by one axis.
-struct Pairs {
-  Term *whole = nullptr;
-  Placed source;
-  SmallVector<int64_t> starts, limits, strides;
-};
-
 struct Rotation {
   Pairs x;
   Term *cos, *sin;
@@ -35,16 +29,6 @@ struct Rotation {
   /// The type of the products and their sum.
   Type computed;
 };
-
-/// Frameworks repeat a slice or a convert rather than reuse it.
-bool isSameValue(Value a, Value b, int depth = 3) {
-  Operation *left = a.getDefiningOp(), *right = b.getDefiningOp();
-  return a == b ||
-         (depth > 0 && left && right && left->getName() == right->getName() &&
-          (isLayout(left) || isa<SliceOp, ConvertOp, CosineOp, SineOp>(left)) &&
-          a.getType() == b.getType() && left->getAttrDictionary() == right->getAttrDictionary() &&
-          isSameValue(left->getOperand(0), right->getOperand(0), depth - 1));
-}
 
 class RopeMatcher {
 public:
@@ -70,7 +54,7 @@ public:
       dimension = (*parts)[1];
       Signed b = strip(formula.lift({join.getInputs()[0], index}));
       Signed a = strip(formula.lift({join.getInputs()[1], index}));
-      std::optional<Pairs> pairs = pairsOf(a.term, b.term);
+      std::optional<Pairs> pairs = findPairs(formula, a.term, b.term, half);
       if (!pairs || !pairs->whole || !isSame(pairs->whole, x.term))
         continue;
       if (a.isNegative == b.isNegative)
@@ -155,43 +139,6 @@ private:
     return products;
   }
 
-  /// The tensor of which `a` and `b` are neighbouring runs, or the even and the odd elements.
-  std::optional<Pairs> pairsOf(Term *a, Term *b) {
-    auto first = dyn_cast_if_present<SliceOp>(a->op), second = dyn_cast_if_present<SliceOp>(b->op);
-    if (!first || !second || !isSameValue(first.getOperand(), second.getOperand()) ||
-        !isPlainTensor(first.getOperand().getType()) || !axes.same(a->index, b->index) ||
-        first.getStrides() != second.getStrides())
-      return std::nullopt;
-    Pairs pairs{nullptr,
-                {first.getOperand(), a->index},
-                llvm::to_vector(first.getStartIndices()),
-                llvm::to_vector(first.getLimitIndices()),
-                llvm::to_vector(first.getStrides())};
-    size_t along =
-        llvm::mismatch(pairs.starts, second.getStartIndices()).first - pairs.starts.begin();
-    if (along == pairs.starts.size() || first.getStartIndices().drop_front(along + 1) !=
-                                            second.getStartIndices().drop_front(along + 1))
-      return std::nullopt;
-
-    int64_t size = shapeOf(first)[along],
-            offset = second.getStartIndices()[along] - pairs.starts[along];
-    AxisList &dimension = pairs.source.index[along];
-    if (offset == size && (pairs.strides[along] == 1 || size == 1))
-      dimension.insert(dimension.begin(), half);
-    else if (offset == 1 && pairs.strides[along] == 2)
-      dimension.push_back(half);
-    else
-      return std::nullopt;
-    pairs.limits[along] = pairs.starts[along] + 2 * size;
-    pairs.strides[along] = 1;
-    if (llvm::equal(axes.shape(pairs.source.index), shapeOf(first.getOperand()))) {
-      pairs.whole = formula.lift(pairs.source);
-      while (Term *narrow = formula.beforeWidening(pairs.whole))
-        pairs.whole = narrow;
-    }
-    return pairs;
-  }
-
   std::optional<Rotation> matchReal(Term *first, Term *second) {
     std::optional<std::array<Product, 2>> sums[] = {productsOf(first), productsOf(second)};
     std::optional<Rotation> best;
@@ -206,11 +153,11 @@ private:
         isNegative[i] = product.isNegative ^ x[i].isNegative ^ angle[i].isNegative;
       }
       // The products are a cos, b sin, b cos and a sin.
-      if (!isa_and_present<SliceOp>(x[0].term->op) || isNegative[0] || isNegative[2] ||
+      if (!isSlicing(x[0].term->op) || isNegative[0] || isNegative[2] ||
           !isSame(x[0].term, x[3].term) || !isSame(x[1].term, x[2].term) ||
           !isSame(angle[0].term, angle[2].term) || !isSame(angle[1].term, angle[3].term))
         continue;
-      std::optional<Pairs> pairs = pairsOf(x[0].term, x[1].term);
+      std::optional<Pairs> pairs = findPairs(formula, x[0].term, x[1].term, half);
       if (pairs && isNegative[1] == isNegative[3])
         raiser.refuse("rope", "it mixes the halves without turning the sign of one");
       else if (pairs && (!best || axes.size(axes.leaves(pairs->source.index)) >
@@ -234,7 +181,7 @@ private:
         continue;
       Signed a = strip(formula.lift({number->op->getOperand(0), number->index}));
       Signed b = strip(formula.lift({number->op->getOperand(1), number->index}));
-      std::optional<Pairs> pairs = pairsOf(a.term, b.term);
+      std::optional<Pairs> pairs = findPairs(formula, a.term, b.term, half);
       Term *turn = formula.lift({product->getOperand(1 - side), real->index});
       if (pairs && !a.isNegative && !b.isNegative && turn->kind != Kind::Constant)
         return Rotation{*pairs, turn, turn, false, real->type()};
@@ -273,11 +220,13 @@ private:
   /// Gives the type of `old`.
   Placed emit(Emitter &emitter, const Rotation &rotation, Value old) {
     const Pairs &pairs = rotation.x;
-    Value x = pairs.whole ? emitter.fetch(pairs.whole, layout)
-                          : emitter.arrange({emitter.make<SliceOp>(pairs.source.value, pairs.starts,
-                                                                   pairs.limits, pairs.strides),
-                                             pairs.source.index},
-                                            layout);
+    Value x =
+        pairs.whole
+            ? emitter.fetch(pairs.whole, layout)
+            : emitter.arrange({emitter.make<SliceOp>(pairs.source.value, pairs.window.starts,
+                                                     pairs.window.limits, pairs.window.strides),
+                               pairs.source.index},
+                              layout);
     Type type = getElementTypeOrSelf(old);
     if (getElementTypeOrSelf(x) != type)
       x = emitter.convert(x, rotation.computed);

@@ -11,6 +11,9 @@ namespace {
 /// A score at or below this is masked. BERT's -10000 is -9984 in bf16.
 constexpr double maskedScore = -9000;
 
+/// Clipping scores this far out only keeps masked ones finite. The largest f16 is 65504.
+constexpr double harmlessLimit = 60000;
+
 /// Adding any score to a number below this leaves it as it is.
 constexpr double absorbingScore = -1e20;
 
@@ -40,7 +43,7 @@ bool Scores::follow(Term *term, int &budget) {
   return false;
 }
 
-Scores::Step Scores::classify(Term *term, unsigned scores) {
+Scores::Step Scores::classify(Term *term, unsigned scores) const {
   if (term->kind == Kind::Convert)
     return {Step::Keep, term, scores};
   if (term->kind == Kind::Tanh)
@@ -49,6 +52,12 @@ Scores::Step Scores::classify(Term *term, unsigned scores) {
     return {Step::Scale, term, scores, -1};
   if (term->operands.size() < 2)
     return {Step::Unknown, term, scores};
+  if (term->kind == Kind::Clamp) {
+    Term *low = term->operands[0], *high = term->operands[2];
+    bool isFixed = low->kind == Kind::Constant && high->kind == Kind::Constant;
+    return {isFixed ? Step::Limit : Step::Unknown, term, scores,
+            std::min(-low->constant, high->constant)};
+  }
 
   Term *other = term->operands[term->kind == Kind::Select ? 3 - scores : scores == 0];
   bool isConstant = other->kind == Kind::Constant;
@@ -61,11 +70,15 @@ Scores::Step Scores::classify(Term *term, unsigned scores) {
     return {Step::Scale, term, scores, other->constant};
   if (term->kind == Kind::Divide && isConstant && scores == 0)
     return {Step::Scale, term, scores, 1 / other->constant};
+  if ((term->kind == Kind::Multiply || (term->kind == Kind::Divide && scores == 0)) &&
+      formula.axes.within(formula.axes.leaves(other->index), formula.rowAxes).empty())
+    return {Step::Weigh, term, scores};
   if (term->kind == Kind::Select && isConstant)
     return {Step::Select, term, scores, other->constant};
-  // Keeps the sum of two masks finite.
-  if (term->kind == Kind::Maximum && isConstant && other->constant <= 7 * maskedScore)
-    return {Step::Keep, term, scores};
+  if (term->kind == Kind::Maximum && isConstant)
+    return {Step::Limit, term, scores, -other->constant};
+  if (term->kind == Kind::Minimum && isConstant)
+    return {Step::Limit, term, scores, other->constant};
   return {Step::Unknown, term, scores};
 }
 
@@ -78,6 +91,8 @@ void Scores::interpret() {
       objection = "its scores pass through an op that is no constant scale, soft cap or mask";
     if (step.effect == Step::Cap && (std::exchange(isCapped, true) || firstMask < &step))
       objection = "its scores are capped twice, or after they are masked";
+    if (step.effect == Step::Weigh && (isCapped || firstMask < &step))
+      objection = "its scores are scaled by a variable after they are capped or masked";
     if (step.effect == Step::Scale)
       (isCapped ? afterCap : scale) *= step.number;
     if (step.isMask() || (step.effect == Step::Scale && firstMask < &step))
@@ -88,11 +103,43 @@ void Scores::interpret() {
   softcap = isCapped ? std::abs(afterCap) : 0;
 
   double laterFactors = 1;
-  for (const Step &step : llvm::reverse(masking))
+  for (const Step &step : llvm::reverse(steps))
     if (step.effect == Step::Scale)
       laterFactors *= step.number;
+    else if (step.effect == Step::Weigh)
+      laterFactors = 0;
     else if (step.effect == Step::Select && !(step.number * laterFactors <= maskedScore))
       objection = "its masked scores are not low enough to get no weight";
+    else if (step.effect == Step::Limit && !(step.number * std::abs(laterFactors) >= harmlessLimit))
+      objection = "its scores are clipped";
+}
+
+void Scores::skip(Emitter &emitter, const Step &step) const {
+  Term *term = step.term;
+  emitter.bind(term, {emitter.emit(term->operands[step.scores], term->index), term->index});
+}
+
+bool Scores::canWeigh(Type queryType) const {
+  return llvm::all_of(steps, [&](const Step &step) {
+    return step.effect != Step::Weigh || step.term->type() == queryType;
+  });
+}
+
+Value Scores::weigh(Emitter &emitter, const Placed &queries) const {
+  Value weighed = queries.value;
+  for (const Step &step : steps)
+    if (step.effect == Step::Weigh) {
+      Value factor = emitter.fetch(step.other(), queries.index);
+      weighed = step.term->kind == Kind::Divide ? emitter.make<DivOp>(weighed, factor)
+                                                : emitter.make<MulOp>(weighed, factor);
+    }
+  return weighed;
+}
+
+void Scores::skipWeighing(Emitter &emitter) const {
+  for (const Step &step : steps)
+    if (step.effect == Step::Weigh)
+      skip(emitter, step);
 }
 
 unsigned Scores::narrowestBits() const {
@@ -102,13 +149,21 @@ unsigned Scores::narrowestBits() const {
   return bits;
 }
 
+bool Scores::masksWith(Term *term) const {
+  return llvm::any_of(masking,
+                      [&](const Step &step) { return step.isMask() && step.other() == term; });
+}
+
 bool Scores::isBoolean() const {
   return llvm::all_of(masking, [&](const Step &step) {
     return !step.isMask() || (step.effect == Step::Select && step.number == masking[0].number);
   });
 }
 
-bool Scores::isSingleSum() const { return masking.size() == 1 && masking[0].effect == Step::Add; }
+bool Scores::isSingleSum() const {
+  return masking.size() == 1 && masking[0].effect == Step::Add &&
+         masking[0].other()->kind != Kind::Constant;
+}
 
 std::optional<Placed> Scores::makeMask(Emitter &emitter, const Index &index) const {
   if (masking.empty())
@@ -116,7 +171,7 @@ std::optional<Placed> Scores::makeMask(Emitter &emitter, const Index &index) con
   AxisList varying;
   for (const Step &step : masking)
     if (step.isMask())
-      varying.append(formula.axes.leaves(step.mask()->index));
+      varying.append(formula.axes.leaves(step.other()->index));
   Index narrow = formula.axes.narrow(index, varying);
   return Placed{isBoolean() ? mergeBoolean(emitter, narrow) : mergeAdditive(emitter, narrow),
                 narrow};
@@ -126,7 +181,7 @@ Value Scores::mergeBoolean(Emitter &emitter, const Index &index) const {
   Value merged;
   for (const Step &step : masking)
     if (step.isMask()) {
-      Value kept = emitter.fetch(step.mask(), index);
+      Value kept = emitter.fetch(step.other(), index);
       if (step.scores == 2)
         kept = emitter.make<NotOp>(kept);
       merged = merged ? emitter.make<AndOp>(merged, kept) : kept;
@@ -146,9 +201,9 @@ Value Scores::mergeAdditive(Emitter &emitter, const Index &index) const {
       Value kept = merged ? merged : constant(0), masked = constant(step.number);
       if (step.scores == 2)
         std::swap(kept, masked);
-      merged = emitter.make<SelectOp>(emitter.fetch(step.mask(), index), kept, masked);
+      merged = emitter.make<SelectOp>(emitter.fetch(step.other(), index), kept, masked);
     } else if (step.isMask()) {
-      Value part = emitter.convert(emitter.fetch(step.mask(), index), type);
+      Value part = emitter.convert(emitter.fetch(step.other(), index), type);
       if (step.effect == Step::Subtract)
         part = emitter.make<NegOp>(part);
       merged = merged ? emitter.make<AddOp>(merged, part) : part;
@@ -158,20 +213,19 @@ Value Scores::mergeAdditive(Emitter &emitter, const Index &index) const {
 
 void Scores::bindMask(Emitter &emitter, const Placed &mask) const {
   if (isSingleSum())
-    return emitter.bind(masking[0].mask(), mask);
+    return emitter.bind(masking[0].other(), mask);
 
   bool keepsFirst = isBoolean();
   if (keepsFirst) {
     Value condition = masking[0].scores == 2 ? emitter.make<NotOp>(mask.value) : mask.value;
     // A condition of rank 0 stands for one of the full shape.
     masking[0].term->operandIndices[0] = masking[0].term->index;
-    emitter.bind(masking[0].mask(), {condition, mask.index});
+    emitter.bind(masking[0].other(), {condition, mask.index});
   }
   std::optional<double> weakFill;
   for (const Step &step : ArrayRef(masking).drop_front(keepsFirst)) {
-    Term *term = step.term;
     if (step.isMask())
-      emitter.bind(term, {emitter.emit(term->operands[step.scores], term->index), term->index});
+      skip(emitter, step);
     if (step.effect == Step::Select && step.number > absorbingScore)
       weakFill = step.number;
     else if (step.effect == Step::Scale && weakFill)

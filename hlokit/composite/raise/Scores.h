@@ -14,6 +14,12 @@ public:
   bool isFound() const { return dot != nullptr; }
 
   unsigned narrowestBits() const;
+  bool masksWith(Term *term) const;
+
+  /// A factor that is not a constant cannot be an attribute, but it can go into the queries.
+  bool canWeigh(mlir::Type queryType) const;
+  mlir::Value weigh(Emitter &emitter, const Placed &queries) const;
+  void skipWeighing(Emitter &emitter) const;
 
   /// All masks as one of `index`, less the dimensions that it does not vary in.
   std::optional<Placed> makeMask(Emitter &emitter, const Index &index) const;
@@ -27,19 +33,20 @@ public:
 
 private:
   struct Step {
-    enum Effect { Keep, Scale, Cap, Add, Subtract, Select, Unknown } effect;
+    enum Effect { Keep, Scale, Weigh, Limit, Cap, Add, Subtract, Select, Unknown } effect;
     Term *term;
     /// Which operand is the scores.
     unsigned scores;
-    /// The factor, or what a masked score becomes.
+    /// The factor, the limit, or what a masked score becomes.
     double number = 0;
 
     bool isMask() const { return effect >= Add && effect <= Select; }
-    Term *mask() const { return term->operands[effect == Select ? 0 : 1 - scores]; }
+    Term *other() const { return term->operands[effect == Select ? 0 : 1 - scores]; }
   };
 
   bool follow(Term *term, int &budget);
-  static Step classify(Term *term, unsigned scores);
+  Step classify(Term *term, unsigned scores) const;
+  void skip(Emitter &emitter, const Step &step) const;
   void interpret();
   bool isBoolean() const;
   bool isSingleSum() const;

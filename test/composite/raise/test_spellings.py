@@ -80,6 +80,14 @@ def rotate_every_two(x, cos, sin):
     return x * jnp.repeat(cos, 2, -1) + turned * jnp.repeat(sin, 2, -1)
 
 
+def rotate_gathered(x, cos, sin, odd=(1, 3, 5, 7)):
+    a, b = (
+        x.at[..., np.array(picked)].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        for picked in ((0, 2, 4, 6), odd)
+    )
+    return jnp.stack([a * cos - b * sin, b * cos + a * sin], -1).reshape(x.shape)
+
+
 def rotate_complex(x, angles):
     pairs = x.reshape(*x.shape[:-1], -1, 2)
     turned = lax.complex(pairs[..., 0], pairs[..., 1]) * jnp.exp(1j * angles)
@@ -104,6 +112,16 @@ def grouped_capped(q, k, v, mask):
     scores = jnp.where(mask[:, :, None], jnp.tanh(scores / 3.0) * 3.0, -2.3819763e38)
     weights = nn.softmax(wide(scores)).astype(k.dtype).reshape(2, 5, 2, 3, 7)
     return jnp.einsum("btkgs,bskh->btkgh", weights, v).reshape(q.shape)
+
+
+def divided_late(q, k, v, axis=-1):
+    scores = q @ k.mT
+    weights = jnp.exp(scores - scores.max(-1, keepdims=True))
+    return weights @ v / weights.sum(axis)[..., None]
+
+
+def pooled(latents, x):
+    return nn.softmax(jnp.einsum("ld,bsd->bls", latents, x)) @ x
 
 
 def merged_heads(x):
@@ -154,12 +172,17 @@ FOUND = {
     "rope_halves": (rotate_halves, "2x5x3x8:bf16 5x1x4 5x1x4", "rope", {"interleaved": False}),
     "rope_pairs": (rotate_pairs, "2x5x8 5x4x2", "rope", {"interleaved": True}),
     "rope_every_two": (rotate_every_two, "2x5x8 5x4 5x4", "rope", {"interleaved": True}),
+    "rope_gathered": (rotate_gathered, "2x5x8 5x4 5x4", "rope", {"interleaved": True}),
     "rope_complex": (rotate_complex, "2x5x8 5x4", "rope", {"interleaved": True}),
     "rope_partial_backward": (rotate_part, "2x5x12 5x4 5x4", "rope", {"interleaved": False}),
     "attention_plain": (attend, QKV, "attention", {"scale": 0.25}),
     "attention_no_batch": (attend, "5x8 7x8 7x4", "attention", {}),
     "attention_one_query": (attend, "1x3x1x8 1x3x7x8 1x3x7x8", "attention", {}),
     "attention_scaled_sides": (lambda q, k, v: attend(q * 0.5, k / 3, v), QKV, "attention", {"scale": 1 / 24}),
+    "attention_variable_scale": (attend_with(lambda s, t: s / jnp.exp(t)), QKV + " 3x1x1", "attention", {"scale": 1}),
+    "attention_clipped_far_out": (attend_with(lambda s: jnp.clip(s, -1e8, 1e8)), QKV, "attention", {}),
+    "attention_constant_bias": (attend_with(lambda s: (two := jnp.full_like(s, 2)) * s + two), QKV, "attention", {}),
+    "attention_learned_queries": (pooled, "3x8 2x7x8", "attention", {}),
     "attention_merged_heads": (merged_heads, "2x5x12", "attention", {}),
     "attention_repeat": (shared_by(lambda x: x.repeat(2, 1)), "2x4x5x8 2x2x7x8 2x2x7x8", "attention", {}),
     "attention_tile": (shared_by(lambda x: jnp.tile(x, (1, 2, 1, 1))), "2x4x5x8 2x2x7x8 2x2x7x8", "attention", {}),
@@ -238,12 +261,16 @@ NEAR_MISSES = {
     "instance_norm": (lambda x, w: standardized(x) * w[:, None], "2x4x6 4", ""),
     "group_norm": (group_norm, "2x4x6 4", ""),
     "rope_without_sign": (lambda *xs: rotate_half(*xs, sign=1), "5x8 5x8 5x8", ""),
+    "rope_gathered_unevenly": (lambda *xs: rotate_gathered(*xs, odd=(1, 3, 7, 5)), "5x8 5x4 5x4", ""),
     "rope_of_two_values": (unrelated_halves, "5x8 5x8 5x8 5x8", ""),
     "attention_over_queries": (lambda *xs: attend(*xs, axis=-2), SQUARE, "softmax"),
     "attention_transposed_weights": (lambda q, k, v: nn.softmax(q @ k.mT).mT @ v, SQUARE, "softmax"),
     "attention_masked_with_zero": (attend_with(lambda s, m: jnp.where(m, s, 0)), QKV + " 7:bool", "softmax"),
     "attention_mask_multiplies": (attend_with(lambda s, m: s * m), QKV + " 5x7", "softmax"),
     "attention_capped_after_mask": (attend_with(lambda s, m: 5 * jnp.tanh((s + m) / 5)), QKV + " 5x7", "softmax"),
+    "attention_clipped": (attend_with(lambda s: jnp.clip(s, -50, 50)), QKV, "softmax"),
+    "attention_divided_by_other_sums": (lambda *xs: divided_late(*xs, axis=-2), SQUARE, ""),
+    "attention_keys_are_values": (lambda q, k: attend(q, k, k), "5x1 7x1", "softmax"),
     "attention_relu_scores": (attend_with(nn.relu), QKV, "softmax"),
     "attention_masked_weights": (lambda q, k, v: jnp.tril(nn.softmax(q @ k.mT)) @ v, SQUARE, "softmax"),
 }
@@ -287,6 +314,25 @@ def test_near_miss_is_refused(case, raise_and_check):
 def test_axes_keep_their_parts(name, q, k, raise_and_check):
     text = raise_and_check(lowered(*FOUND[name][:2]))[0].text()
     assert re.search(rf"@hlokit.attention.impl\(%arg0: tensor<{q}x\w+>, %arg1: tensor<{k}x", text)
+
+
+def test_attention_may_divide_late(raise_and_check):
+    assert raise_and_check(lowered(divided_late, QKV))[1] == {"attention": 1}
+
+
+def test_attention_keeps_a_softmax_that_has_a_name(raise_and_check):
+    named = lax.composite(lambda x: nn.softmax(x), name="acme.weights")
+    raised, _ = raise_and_check(lowered(lambda q, k, v: named(q @ k.mT) @ v, QKV))
+    (outer,) = raised.composites()
+    assert [each.name for each in outer.walk()] == ["hlokit.attention", "acme.weights", "hlokit.softmax"]
+
+
+def test_norm_leaves_the_factors_of_its_users(raise_and_check):
+    def function(x):
+        y = rms(x)
+        return y + nn.gelu(2 * y, approximate=False)
+
+    assert raise_and_check(lowered(function, "4x8"))[1] == {"rms_norm": 1, "gelu": 1}
 
 
 def block(x, scale):

@@ -1,0 +1,123 @@
+#include "hlokit/composite/raise/Pairs.h"
+
+#include "hlokit/interpreter/Interpreter.h"
+#include "hlokit/ir/Constants.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit::raising {
+namespace {
+
+constexpr int64_t maxIndices = 4096;
+
+bool makesIndices(Operation *op) {
+  return isa<ConstantOp, IotaOp, AddOp, MulOp, ConvertOp, BroadcastInDimOp, ReshapeOp>(op);
+}
+
+/// Null unless a few small ops compute the indices from constants.
+ElementsAttr foldIndices(Value value, int depth = 5) {
+  Operation *op = value.getDefiningOp();
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!op || depth < 0 || !makesIndices(op) || !type || !type.hasStaticShape() ||
+      llvm::any_of(
+          type.getShape(), [](int64_t size) { return size > maxIndices; }) ||
+      type.getRank() > 2 || type.getNumElements() > maxIndices)
+    return nullptr;
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return constant.getValue();
+  SmallVector<ElementsAttr> operands;
+  for (Value operand : op->getOperands())
+    if (!operands.emplace_back(foldIndices(operand, depth - 1)))
+      return nullptr;
+  FailureOr<SmallVector<DenseElementsAttr>> results = evaluateConstants(op, operands);
+  return succeeded(results) ? ElementsAttr(results->front()) : nullptr;
+}
+
+std::optional<Window> windowOfGather(GatherOp gather) {
+  GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
+  ArrayRef<int64_t> shape = shapeOf(gather.getOperand());
+  if (numbers.getStartIndexMap().size() != 1 || !numbers.getOperandBatchingDims().empty() ||
+      numbers.getCollapsedSliceDims() != numbers.getStartIndexMap() ||
+      llvm::is_contained(numbers.getOffsetDims(), numbers.getStartIndexMap()[0]) ||
+      shapeOf(gather).size() != shape.size())
+    return std::nullopt;
+  int64_t along = numbers.getStartIndexMap()[0];
+  ElementsAttr folded = foldIndices(gather.getStartIndices());
+  std::optional<SmallVector<int64_t>> indices = folded ? integersOf(folded) : std::nullopt;
+  if (!indices || indices->empty() ||
+      llvm::any_of(*indices, [&](int64_t index) { return index < 0 || index >= shape[along]; }))
+    return std::nullopt;
+
+  Window window{SmallVector<int64_t>(shape.size(), 0), llvm::to_vector(shape),
+                SmallVector<int64_t>(shape.size(), 1)};
+  int64_t stride = indices->size() > 1 ? (*indices)[1] - indices->front() : 1;
+  for (auto [number, index] : llvm::enumerate(*indices))
+    if (index != indices->front() + stride * int64_t(number))
+      return std::nullopt;
+  for (auto [dimension, size] : llvm::enumerate(shapeOf(gather)))
+    if (dimension != along && size != shape[dimension])
+      return std::nullopt;
+  window.starts[along] = indices->front();
+  window.limits[along] = indices->back() + 1;
+  window.strides[along] = stride;
+  return window;
+}
+
+std::optional<Window> windowOf(Operation *op) {
+  if (auto slice = dyn_cast<SliceOp>(op))
+    return Window{llvm::to_vector(slice.getStartIndices()),
+                  llvm::to_vector(slice.getLimitIndices()), llvm::to_vector(slice.getStrides())};
+  return windowOfGather(cast<GatherOp>(op));
+}
+
+} // namespace
+
+bool isSlicing(Operation *op) { return isa_and_present<SliceOp, GatherOp>(op); }
+
+bool isSameValue(Value a, Value b, int depth) {
+  if (a == b)
+    return true;
+  Operation *left = a.getDefiningOp(), *right = b.getDefiningOp();
+  return depth > 0 && left && right && left->getName() == right->getName() &&
+         (isLayout(left) || isSlicing(left) || makesIndices(left) || isa<CosineOp, SineOp>(left)) &&
+         a.getType() == b.getType() && left->getAttrDictionary() == right->getAttrDictionary() &&
+         llvm::equal(left->getOperands(), right->getOperands(),
+                     [&](Value x, Value y) { return isSameValue(x, y, depth - 1); });
+}
+
+std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half) {
+  if (!isSlicing(a->op) || !isSlicing(b->op) || !formula.axes.same(a->index, b->index))
+    return std::nullopt;
+  Value source = a->op->getOperand(0);
+  if (!isSameValue(source, b->op->getOperand(0)) || !isPlainTensor(source.getType()) ||
+      !ShapedType::isStaticShape(shapeOf(source)))
+    return std::nullopt;
+  std::optional<Window> first = windowOf(a->op), second = windowOf(b->op);
+  if (!first || !second || first->strides != second->strides)
+    return std::nullopt;
+  size_t along = llvm::mismatch(first->starts, second->starts).first - first->starts.begin();
+  if (along == first->starts.size())
+    return std::nullopt;
+  int64_t size = shapeOf(a->value)[along];
+  int64_t offset =
+      std::exchange(second->starts[along], first->starts[along]) - first->starts[along];
+  if (first->starts != second->starts)
+    return std::nullopt;
+
+  Pairs pairs{{source, a->index}, *first};
+  AxisList &dimension = pairs.source.index[along];
+  if (offset == size && (first->strides[along] == 1 || size == 1))
+    dimension.insert(dimension.begin(), half);
+  else if (offset == 1 && first->strides[along] == 2)
+    dimension.push_back(half);
+  else
+    return std::nullopt;
+  pairs.window.limits[along] = first->starts[along] + 2 * size;
+  pairs.window.strides[along] = 1;
+  if (llvm::equal(formula.axes.shape(pairs.source.index), shapeOf(source)))
+    pairs.whole = formula.beforeAllWidening(formula.lift(pairs.source));
+  return pairs;
+}
+
+} // namespace hlokit::raising

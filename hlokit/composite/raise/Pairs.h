@@ -1,0 +1,32 @@
+#pragma once
+
+#include "hlokit/composite/raise/Formula.h"
+
+namespace hlokit::raising {
+
+/// The elements that a slice takes.
+struct Window {
+  llvm::SmallVector<int64_t> starts, limits, strides;
+};
+
+/// The tensor that two slices are the halves of.
+struct Pairs {
+  /// It is this window of `source`, and has the index of `source`.
+  Placed source;
+  Window window;
+  /// If the window is all of `source`, that, before any widening converts.
+  Term *whole = nullptr;
+};
+
+/// Whether the op may take a window of its first operand. JAX writes a strided slice as a gather.
+bool isSlicing(mlir::Operation *op);
+
+/// Finds the tensor of which `a` and `b` are neighbouring runs, or the even and the odd elements.
+/// `half` is the axis of size 2 that is 0 in `a` and 1 in `b`.
+std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half);
+
+/// The same value, or two that are made in the same way: frameworks repeat a slice or a convert
+/// rather than reuse it.
+bool isSameValue(mlir::Value a, mlir::Value b, int depth = 6);
+
+} // namespace hlokit::raising
