@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from jax import lax
 
+import hlokit
+
 LOWER = "--chlo-legalize-to-stablehlo"
 REFINE = ("--stablehlo-refine-shapes", "--stablehlo-canonicalize-dynamism")
 RNG = np.random.default_rng(0)
@@ -157,3 +159,14 @@ def test_scan(opt, xla, reverse, rows, columns):
         outputs, last = xla(opt(text, *flags), x, first)
         np.testing.assert_array_equal(outputs, before)
         np.testing.assert_array_equal(last, first + x.sum(1))
+
+
+@pytest.mark.parametrize("name", ["float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e8m0fnu"])
+def test_next_after_of_floats_that_xla_lacks(opt, name):
+    dtype = np.dtype(getattr(ml_dtypes, name))
+    values = np.arange(min(2 ** ml_dtypes.finfo(dtype).bits, 255), dtype=np.uint8).view(dtype)
+    ladder = np.unique(values.astype(float))
+    x, y = (grid.ravel() for grid in np.meshgrid(values, values))
+    (actual,) = hlokit.parse(opt(one_op("next_after", [x, y], [x]), LOWER)).run(x, y)
+    step = np.sign(y.astype(float) - x.astype(float)).astype(int)
+    np.testing.assert_array_equal(actual.astype(float), ladder[np.searchsorted(ladder, x.astype(float)) + step])

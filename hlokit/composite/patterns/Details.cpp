@@ -125,23 +125,27 @@ bool areEqualPads(PadOp a, PadOp b) {
          equal(a.getInteriorPadding(), b.getInteriorPadding());
 }
 
+/// For an op that has two spellings, its attributes in either.
+Attribute chloAttributesOf(Operation *op) {
+  if (auto composite = dyn_cast<CompositeOp>(op))
+    return composite.getCompositeAttributes();
+  Attribute own =
+      op->getName().getDialectNamespace() == "chlo" ? op->getPropertiesAsAttribute() : nullptr;
+  return own ? own : DictionaryAttr::get(op->getContext());
+}
+
 bool haveEqualAttributes(Operation *a, Operation *b) {
   if (isa<ReshapeOp, DynamicReshapeOp>(a))
     return seamsOf(a) == seamsOf(b);
-  // Two spellings of one op. Two of the CHLO ops have attributes.
-  if (a->getName() != b->getName()) {
-    auto kOf = [](Operation *op) {
-      auto composite = dyn_cast<CompositeOp>(op);
-      return composite ? composite.getCompositeAttributes().get("k") : op->getAttr("k");
-    };
-    return kOf(a) == kOf(b) && stepOf(a).name != "chlo.ragged_dot";
-  }
+  if (a->getName() != b->getName())
+    return chloAttributesOf(a) == chloAttributesOf(b);
   if (auto slice = dyn_cast<SliceOp>(a))
     return areEqualSlices(slice, cast<SliceOp>(b));
   if (auto pad = dyn_cast<PadOp>(a))
     return areEqualPads(pad, cast<PadOp>(b));
   if (auto composite = dyn_cast<CompositeOp>(a))
-    return composite.getCompositeAttributes() == cast<CompositeOp>(b).getCompositeAttributes();
+    return composite.getName() == cast<CompositeOp>(b).getName() &&
+           chloAttributesOf(a) == chloAttributesOf(b);
   if (auto compare = dyn_cast<CompareOp>(a))
     return compare.getComparisonDirection() == cast<CompareOp>(b).getComparisonDirection();
   // `compareAxes` sees to their dimensions.

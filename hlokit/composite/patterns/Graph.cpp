@@ -61,7 +61,8 @@ Operation *Place::outermostOp() const {
 
 Step stepOf(Operation *op) {
   Step step{op->getName().getStringRef(), op->getOperands()};
-  if (auto composite = dyn_cast<CompositeOp>(op))
+  auto composite = dyn_cast<CompositeOp>(op);
+  if (composite && composite.getName().starts_with("chlo.") && op->getNumOperands() != 0)
     step.name = composite.getName();
   if (auto call = dyn_cast<CustomCallOp>(op); call && call.getCallTargetName() == "mhlo.erf")
     step.name = chlo::ErfOp::getOperationName();

@@ -82,6 +82,7 @@ FOUND = {
     "shared intermediate": (mish, [(3,)], lambda x: (lambda t: x * t + t)(jnp.tanh(jax.nn.softplus(x))), [(4,)], 1),
     "in a loop": (mish, [(3,)], lambda x: jax.lax.fori_loop(0, 3, lambda _, y: mish(y), x), [(4,)], 1),
     "whole function": (jax.nn.silu, [(3,)], lambda x: jax.nn.silu(jax.nn.silu(x)), [(4, 2)], 1),
+    "top_k": (lambda x: jax.lax.top_k(x, 2)[0] * 2, [(3, 5)], lambda x: 2 * jax.lax.top_k(x, 2)[0], [(4, 6)], 1),
     "erf": (lambda x: x * jax.lax.erf(x), [(3,)], lambda x: jax.lax.erf(x) * x, [(4, 2)], 1),
 }  # fmt: skip
 
@@ -119,6 +120,7 @@ REFUSED = {
     "transposed within": (lambda x: jnp.exp(x) * x, [(3, 5)], lambda x: jnp.exp(x).T * x, [(4, 4)]),
     "extra axes swapped": (lambda x: jnp.exp(x) * x, [(3,)], lambda x: jnp.exp(x).swapaxes(0, 1) * x, [(4, 4, 3)]),
     "halves swapped": (glu, [(3, 10)], lambda x: x[:, 4:] * jnp.tanh(x[:, :4]), [(3, 8)]),
+    "another k": (lambda x: jax.lax.top_k(x, 2)[0] * 2, [(3, 5)], lambda x: jax.lax.top_k(x, 3)[0] * 2, [(3, 5)]),
     "another comparison": (lambda x: jnp.where(x > 1, x, 0), [(3,)], lambda x: jnp.where(x < 1, x, 0), [(3,)]),
 }  # fmt: skip
 
@@ -170,3 +172,11 @@ def test_pattern_and_model_from_pytorch(tmp_path):
     raised = module.transform(f"hlokit-raise-composites{{patterns={path}}}")
     assert [composite.name for composite in raised.composites()] == ["acme.grn"] * 2
     np.testing.assert_allclose(raised.run(*inputs), module.run(*inputs), rtol=1e-6)
+
+
+def test_composite_that_is_named_like_an_op_is_not_that_op(opt, tmp_path):
+    path, x = tmp_path / "positive.mlir", np.float32([1, 2, 3])
+    path.write_text(jax.jit(lambda x: jnp.exp(x) > x).lower(x).as_text())
+    wrap = "--stablehlo-wrap-in-composite=op-names=stablehlo.compare"
+    text = jax.jit(lambda x: jnp.exp(x) < x).lower(x).as_text()
+    assert "user.positive" not in opt(text, wrap, f"--hlokit-raise-composites=patterns={path}")
