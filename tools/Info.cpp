@@ -21,8 +21,10 @@ LogicalResult hlokit::tools::info(CommandLine line, MLIRContext &context) {
   parseOptions(line, kHelp);
 
   Buffer file = readFile(path, &context);
-  FailureOr<Summary> summary;
-  if (!file || failed(summary = Summary::of(std::move(file), &context)))
+  if (!file)
+    return failure();
+  FailureOr<Summary> summary = Summary::of(std::move(file), &context);
+  if (failed(summary))
     return failure();
   return writeFile("-", &context, [&](raw_ostream &os) {
     json ? summary->printJson(os) : summary->print(os);

@@ -96,7 +96,8 @@ int main(int argc, char **argv) {
   StringRef name = llvm::sys::path::filename(line[0]);
   Tool tool = name.consume_front("hlokit-") ? findTool(name) : nullptr;
   std::string title;
-  if (!tool && argc > 1 && (tool = findTool(line[1]))) {
+  if (!tool && argc > 1 && findTool(line[1])) {
+    tool = findTool(line[1]);
     title = std::string("hlokit ") + line[1];
     line.erase(line.begin());
     line[0] = title.c_str();

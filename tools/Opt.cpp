@@ -69,7 +69,10 @@ std::string toPlainBytecode(Buffer input, bool allowsUnregistered) {
 
 /// MLIR's driver does its own parsing, so it gets binary input as bytecode that is known to be
 /// sound.
-Buffer prepare(Buffer input, MLIRContext &context) {
+Buffer load(StringRef path, MLIRContext &context) {
+  Buffer input = readFile(path, &context);
+  if (!input)
+    return nullptr;
   if (formOf(input->getBuffer()) == Form::Text)
     return prepareText(std::move(input), &context);
   std::string name = input->getBufferIdentifier().str();
@@ -96,7 +99,8 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   Buffer input;
   if (!config.shouldShowDialects() && !config.shouldListPasses()) {
-    if (!(input = readFile(inputPath, &context)) || !(input = prepare(std::move(input), context)))
+    input = load(inputPath, context);
+    if (!input)
       return failure();
   }
   return writeFile(outputPath, &context, [&](raw_ostream &os) {

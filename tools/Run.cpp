@@ -88,13 +88,16 @@ LogicalResult run(CommandLine line, MLIRContext &context) {
   parseOptions(line, (kRunHelp + kInputHelp).str());
 
   Program program;
-  FailureOr<Tensors> arguments, results;
+  if (failed(program.load(path, context)))
+    return failure();
+  FailureOr<Tensors> arguments = inputs.make(*program.entry, /*randomByDefault=*/false);
+  if (failed(arguments))
+    return failure();
   Profile profile;
   RunOptions options = inputs.options();
   options.profile = profiles ? &profile : nullptr;
-  if (failed(program.load(path, context)) ||
-      failed(arguments = inputs.make(*program.entry, /*randomByDefault=*/false)) ||
-      failed(results = interpret(*program.module, *arguments, options)) ||
+  FailureOr<Tensors> results = interpret(*program.module, *arguments, options);
+  if (failed(results) ||
       (!outputPath.empty() && failed(saveArrays(*results, outputPath, &context))))
     return failure();
   return writeFile("-", &context, [&](raw_ostream &os) {
@@ -115,9 +118,10 @@ LogicalResult diff(CommandLine line, MLIRContext &context) {
     return emitError(UnknownLoc::get(&context)) << "--atol and --rtol must be 0 or more";
 
   Program first, second;
-  FailureOr<Tensors> arguments;
-  if (failed(first.load(firstPath, context)) || failed(second.load(secondPath, context)) ||
-      failed(arguments = inputs.make(*first.entry, /*randomByDefault=*/true)))
+  if (failed(first.load(firstPath, context)) || failed(second.load(secondPath, context)))
+    return failure();
+  FailureOr<Tensors> arguments = inputs.make(*first.entry, /*randomByDefault=*/true);
+  if (failed(arguments))
     return failure();
   return writeFile("-", &context, [&](raw_ostream &os) {
     return success(compareRuns(*first.entry, *second.entry, *arguments, {absolute, relative},

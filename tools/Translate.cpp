@@ -53,7 +53,9 @@ struct Translator {
 
   LogicalResult printResults(ModuleOp module, raw_ostream &os) const {
     FailureOr<Tensors> tensors = parseArguments(arguments, module.getContext());
-    if (failed(tensors) || failed(tensors = interpret(module, *tensors)))
+    if (succeeded(tensors))
+      tensors = interpret(module, *tensors);
+    if (failed(tensors))
       return failure();
     for (const Tensor &result : *tensors) {
       DenseElementsAttr elements = result.toAttribute(module.getContext());
@@ -101,10 +103,10 @@ LogicalResult translate(CommandLine line, MLIRContext &context) {
   context.allowUnregisteredDialects(tool.allowsUnregistered);
 
   Buffer input = readFile(tool.inputPath, &context);
+  bool splits = input && tool.splitsInput && formOf(input->getBuffer()) == Form::Text;
+  if (splits)
+    input = prepareText(std::move(input), &context);
   if (!input)
-    return failure();
-  bool splits = tool.splitsInput && formOf(input->getBuffer()) == Form::Text;
-  if (splits && !(input = prepareText(std::move(input), &context)))
     return failure();
   return writeFile(tool.outputPath, &context, [&](raw_ostream &os) {
     if (!splits)

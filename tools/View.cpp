@@ -28,8 +28,10 @@ LogicalResult hlokit::tools::view(CommandLine line, MLIRContext &context) {
   parseOptions(line, kHelp);
 
   OwningOpRef<ModuleOp> module = loadProgram(path, &context);
-  FailureOr<func::FuncOp> entry;
-  if (!module || failed(entry = findEntryFunction(*module)))
+  if (!module)
+    return failure();
+  FailureOr<func::FuncOp> entry = findEntryFunction(*module);
+  if (failed(entry))
     return failure();
   DiagramOptions options{.showsAll = showsAll};
   if (depth.getNumOccurrences())

@@ -93,10 +93,11 @@ Tensor adapt(const Array &array, ElementType wanted) {
 Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &random) {
   if (isComplex(type) || isFloat(type)) {
     Tensor tensor = Tensor::allocate(isFloat(type) ? ElementType::F32 : ElementType::C64, shape);
-    float deviation = shape.size() < 2 ? 1 : 1 / std::sqrt(shape.back() + !shape.back());
-    std::normal_distribution<float> normal(0, deviation);
+    float variance = shape.size() < 2 ? 1 : 1.0f / std::max<int64_t>(shape.back(), 1);
+    // The standard distributions are slow, and give other numbers in each library.
+    float step = std::sqrt(3 * variance) * 0x1p-31f;
     std::generate_n(tensor.data<float>(), tensor.size() * (1 + isComplex(type)),
-                    [&] { return normal(random); });
+                    [&] { return step * static_cast<int32_t>(random()); });
     return tensor.as(type);
   }
   Tensor tensor = Tensor::allocate(ElementType::U8, shape);
@@ -112,8 +113,10 @@ FailureOr<Tensors> loadArguments(func::FuncOp function, ArrayRef<std::string> pa
   std::vector<Array> arrays;
   for (const std::string &path : paths) {
     Buffer file = readFile(path, context);
-    FailureOr<std::vector<Array>> read;
-    if (!file || failed(read = readArrays(*file, context)))
+    if (!file)
+      return failure();
+    FailureOr<std::vector<Array>> read = readArrays(*file, context);
+    if (failed(read))
       return failure();
     llvm::append_range(arrays, *read);
   }

@@ -14,8 +14,8 @@ mlir::FailureOr<Tensors> loadArguments(mlir::func::FuncOp function,
 /// From a list of constants such as `[dense<1> : tensor<2xi32>]`; empty text means none.
 mlir::FailureOr<Tensors> parseArguments(llvm::StringRef text, mlir::MLIRContext *context);
 
-/// Floats are normal, and in a matrix or beyond are scaled by the root of its last size, as weights
-/// are. Integers lie in [0, 4), so that they can serve as indices.
+/// Floats are uniform around 0 with variance 1, or in a matrix or beyond 1 over its last size, as
+/// weights are. Integers lie in [0, 4), so that they can serve as indices.
 mlir::FailureOr<Tensors> randomArguments(mlir::func::FuncOp function, uint64_t seed,
                                          int64_t dynamicSize);
 

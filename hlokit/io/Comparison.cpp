@@ -126,12 +126,14 @@ LogicalResult printFirstDifferingComposite(const Executable &first, const Execut
 
 FailureOr<bool> compareRuns(func::FuncOp first, func::FuncOp second, ArrayRef<Tensor> arguments,
                             Tolerance tolerance, const RunOptions &options, raw_ostream &os) {
-  FailureOr<Executable> firstPlan, secondPlan;
-  FailureOr<Tensors> firstResults, secondResults;
-  if (failed(firstPlan = Executable::plan(first)) ||
-      failed(secondPlan = Executable::plan(second)) ||
-      failed(firstResults = firstPlan->run(arguments, options)) ||
-      failed(secondResults = secondPlan->run(arguments, options)))
+  FailureOr<Executable> firstPlan = Executable::plan(first), secondPlan = Executable::plan(second);
+  if (failed(firstPlan) || failed(secondPlan))
+    return failure();
+  FailureOr<Tensors> firstResults = firstPlan->run(arguments, options);
+  if (failed(firstResults))
+    return failure();
+  FailureOr<Tensors> secondResults = secondPlan->run(arguments, options);
+  if (failed(secondResults))
     return failure();
 
   bool agree = firstResults->size() == secondResults->size();

@@ -51,14 +51,15 @@ void writeNumber(Number number, json::OStream &json) {
 
 void writePort(StringRef name, Type type, json::OStream &json) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  json::Array sizes;
-  for (int64_t size : tensor ? tensor.getShape() : ArrayRef<int64_t>())
-    sizes.push_back(ShapedType::isDynamic(size) ? json::Value(nullptr) : size);
+  auto sizes = llvm::map_range(tensor ? tensor.getShape() : ArrayRef<int64_t>(), [](int64_t size) {
+    return ShapedType::isDynamic(size) ? json::Value(nullptr) : size;
+  });
   std::optional<ElementType> element = isa<TensorType>(type) ? elementTypeOf(type) : std::nullopt;
   json.object([&] {
     json.attribute("name", validText(name));
     json.attribute("type", debugString(type));
-    json.attribute("shape", tensor ? json::Value(std::move(sizes)) : nullptr);
+    json::Value shape = json::Array(sizes);
+    json.attribute("shape", tensor ? shape : nullptr);
     json.attribute("dtype", element ? json::Value(numpyName(*element)) : nullptr);
   });
 }

@@ -32,19 +32,18 @@ std::optional<std::filesystem::path> followLinks(std::filesystem::path path) {
 class Output {
 public:
   std::error_code open(StringRef path) {
-    std::error_code error;
     if (path == "-")
       return openDirectly(path);
     fs::file_status old;
-    error = fs::status(path, old);
+    std::error_code error = fs::status(path, old);
     bool exists = !error;
     if (error && error != std::errc::no_such_file_or_directory)
       return error;
     std::optional<std::filesystem::path> file = followLinks(path.str());
     if (!file || (exists && !fs::is_regular_file(old)))
       return openDirectly(path);
-    if (exists && (error = fs::access(path, fs::AccessMode::Write)))
-      return error;
+    if (exists && !fs::can_write(path))
+      return std::make_error_code(std::errc::permission_denied);
 
     target = file->string();
     // The name is made here because createUniqueFile would also replace each % in the folder's.
@@ -52,7 +51,8 @@ public:
     fs::createUniquePath(".hlokit-%%%%%%%%%%%%.tmp", name, /*MakeAbsolute=*/false);
     std::string sibling = file->replace_filename(name.c_str()).string();
     int descriptor;
-    if ((error = fs::openFileForWrite(sibling, descriptor, fs::CD_CreateNew)))
+    error = fs::openFileForWrite(sibling, descriptor, fs::CD_CreateNew);
+    if (error)
       return error;
     temporary = sibling;
     if (handlesSignals)

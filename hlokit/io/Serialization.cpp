@@ -28,24 +28,24 @@ LogicalResult withoutChlo(ModuleOp module, bool asComposites,
 
 LogicalResult serialize(ModuleOp module, StringRef target, raw_ostream &os,
                         ArtifactOptions options) {
-  FailureOr<Version> version = kFirstStable;
-  if (!target.empty() &&
-      failed(version = parseTarget(target, UnknownLoc::get(module.getContext()))))
+  if (target.empty())
+    return withoutChlo(module, /*asComposites=*/true, [&](ModuleOp lowered) {
+      FailureOr<Version> oldest = oldestVersion(lowered);
+      return failed(oldest) ? failure()
+                            : writeArtifact(lowered, std::max(*oldest, kFirstStable), os, options);
+    });
+  FailureOr<Version> version = parseTarget(target, UnknownLoc::get(module.getContext()));
+  if (failed(version))
     return failure();
   return withoutChlo(module, *version >= kFirstWithComposites, [&](ModuleOp lowered) {
-    if (target.empty()) {
-      if (failed(version = oldestVersion(lowered)))
-        return failure();
-      version = Version(std::max(*version, kFirstStable));
-    }
     return writeArtifact(lowered, *version, os, options);
   });
 }
 
 FailureOr<Version> oldestTarget(ModuleOp module) {
   FailureOr<Version> version;
-  if (failed(withoutChlo(module, /*asComposites=*/false,
-                         [&](ModuleOp lowered) { return version = oldestVersion(lowered); })))
+  auto find = [&](ModuleOp lowered) { return version = oldestVersion(lowered); };
+  if (failed(withoutChlo(module, /*asComposites=*/false, find)))
     return failure();
   return version;
 }

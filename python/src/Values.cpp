@@ -90,7 +90,8 @@ Tensor toTensor(nb::handle value, Type expected, const Twine &what) {
   nb::object array =
       helper("to_array")(value, toStr(type ? numpyName(*type) : ""), toStr(what.str()));
   nb::str name = array.attr("dtype").attr("name");
-  if (!(type = findElementType(name.c_str())))
+  type = findElementType(name.c_str());
+  if (!type)
     throw Error(
         ("error: " + what + " has the type " + name.c_str() + ", which StableHLO lacks").str());
   std::optional<Tensor> tensor = viewOf(array, *type);
