@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from harness import Row, print_rows
+from harness import Row, best_time, print_rows
 
 MODELS = ["openai-community/gpt2", "google-bert/bert-base-uncased", "google/vit-base-patch16-224"]
 
@@ -25,6 +25,8 @@ def measure(name: str) -> dict[str, float]:
     import transformers
     from hlokit.torch import exported_program_to_stablehlo
 
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     config = transformers.AutoConfig.from_pretrained(name, use_cache=False)
     model_class = transformers.MODEL_MAPPING[type(config)]
     imported = peak_megabytes()
@@ -56,6 +58,18 @@ def measure(name: str) -> dict[str, float]:
     }
 
 
+def conversion_time(layers: int) -> float:
+    """For a stack of small layers, each kept as a composite that holds others."""
+    import torch
+    from hlokit.torch import StableHLOExportOptions, exported_program_to_stablehlo
+
+    nn = torch.nn
+    model = nn.Sequential(*(nn.Sequential(nn.LayerNorm(8), nn.Linear(8, 8), nn.GELU()) for _ in range(layers)))
+    exported = torch.export.export(model, (torch.ones(2, 8),))
+    options = StableHLOExportOptions(composites=[nn.Sequential, nn.LayerNorm, torch.ops.aten.gelu])
+    return best_time(lambda: exported_program_to_stablehlo(exported, options), repeats=1)
+
+
 def rows() -> Iterator[Row]:
     for name in MODELS:
         done = subprocess.run([sys.executable, __file__, name], stdout=subprocess.PIPE, check=True)
@@ -68,6 +82,8 @@ def rows() -> Iterator[Row]:
             f"Memory above the imports, {model}", found["memory"], found["weights"], "weights", "MB", "at most 1.3"
         )
         yield Row(f"Largest error against eager mode, {model}", found["error"], found["largest"], "largest result", "")
+    small = conversion_time(15)
+    yield Row("Convert 150 layers with composites", conversion_time(150), small, "15 layers", goal="at most 10")
 
 
 if __name__ == "__main__":

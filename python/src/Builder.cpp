@@ -90,6 +90,10 @@ public:
     return remember(block.getArguments());
   }
 
+  void nameValue(size_t value, const std::string &name) {
+    values.at(value).setLoc(NameLoc::get(StringAttr::get(context.get(), name)));
+  }
+
   size_t endRegion() {
     if (open.size() == 1)
       throw Error("no region is open");
@@ -218,6 +222,7 @@ void bindBuilder(nb::module_ &core) {
       .def(nb::init<>())
       .def("set_location", &Builder::setLocation)
       .def("begin_region", &Builder::beginRegion)
+      .def("name_value", &Builder::nameValue)
       .def("end_region", &Builder::endRegion)
       .def("create", &Builder::create, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("type_of", &Builder::typeOf)

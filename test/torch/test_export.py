@@ -129,6 +129,7 @@ def test_a_dynamic_integer_argument():
 def test_weights_are_shared_or_inlined():
     model = nn.Linear(3, 2)
     assert np.shares_memory(export(model, X).state_dict["weight"], model.weight.detach().numpy())
+    assert [port.name for port in export(model, X).get_module().inputs] == ["weight", "bias", "input"]
     inlined = export(model, X, weights_as_constants=True)
     assert (len(inlined.get_module().inputs), inlined.state_dict) == (1, {})
     assert_same(inlined(X), model(X))

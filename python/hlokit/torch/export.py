@@ -84,8 +84,10 @@ def _translate(
     results: list[Value] = []
 
     def main(*values: Value) -> list[Value]:
-        given = {argument.node: value for argument, value in zip(interface.arguments, values, strict=True)}
-        given |= {node: ops.constant(tensor) for node, tensor in interface.inlined.items()}
+        given = {node: ops.constant(tensor) for node, tensor in interface.inlined.items()}
+        for argument, value in zip(interface.arguments, values, strict=True):
+            given[argument.node] = value
+            graph.builder.name_value(value.handle, argument.location.name or argument.node.name)
         outputs = translator.run(exported.graph_module, [given.get(node) for node in placeholders])
         translator.check_supported()
         graph.builder.set_location("", "", 0)
@@ -97,10 +99,8 @@ def _translate(
         translator = Translator(options, selection, interface.weights, bar.update)
         types = [argument.type for argument in interface.arguments]
         body = ops.region(types, main, "func.return")
-        inputs, outputs = (
-            ", ".join(graph.builder.type_of(v.handle) if isinstance(v, Value) else v.mlir for v in side)
-            for side in (types, results)
-        )
+        inputs = ", ".join(argument.mlir for argument in types)
+        outputs = ", ".join(graph.builder.type_of(result.handle) for result in results)
         ops.emit_many(
             "func.func", types=[], regions=[body], sym_name='"main"', function_type=f"({inputs}) -> ({outputs})"
         )

@@ -1,6 +1,7 @@
 """Finds the modules and ops that `StableHLOExportOptions.composites` asks to keep."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,10 @@ class Selection:
                 raise TypeError(f"composites takes nn.Module classes and ops such as torch.ops.aten.gelu, not {item!r}")
 
 
+def _fits_attribute(leaf: Any) -> bool:
+    return isinstance(leaf, int | str | torch.dtype) or (isinstance(leaf, float) and not math.isnan(leaf))
+
+
 def _plain(argument: Any) -> Any:
     return name_of(argument) if isinstance(argument, torch.dtype) else argument
 
@@ -64,7 +69,7 @@ def marking_decomposition(
         scalars = {
             parameter.name: _plain(argument)
             for parameter, argument in zip(op._schema.arguments, bound_arguments(op, args, kwargs), strict=True)
-            if all(isinstance(leaf, int | float | str | torch.dtype) for leaf in pytree.tree_leaves(argument))
+            if all(map(_fits_attribute, pytree.tree_leaves(argument)))
         }
         args, kwargs = _mark_tensors((args, kwargs), name, True, "{}")
         inside.add(op.overloadpacket)

@@ -58,7 +58,7 @@ class StableHLOGraphModule:
             if at.type_ == "parameter":
                 self.state_dict[at.name] = result.copy()
             else:
-                np.copyto(_as_array(leaves[at.position]), result)
+                torch.as_tensor(leaves[at.position]).detach().copy_(to_torch(result))
         return function.arrange_results(tensors)
 
     def get_stablehlo_bytecode(self, method_name: str | None = None) -> bytes:

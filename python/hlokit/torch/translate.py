@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 import torch
+from sympy.logic.boolalg import BooleanAtom
 from torch import fx
 from torch.utils import _pytree as pytree
 
@@ -35,11 +36,7 @@ def describe(example: Any) -> Any:
         return tensor_type([describe(size) for size in example.shape], example.dtype)
     if isinstance(example, SYMBOLIC):
         expression = example.node.expr
-        return (
-            bool(expression)
-            if expression in (sympy.true, sympy.false) and isinstance(example, torch.SymBool)
-            else simplified(expression)
-        )
+        return bool(expression) if isinstance(expression, BooleanAtom) else simplified(expression)
     return [describe(item) for item in example] if isinstance(example, list | tuple) else example
 
 

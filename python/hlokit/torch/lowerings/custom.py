@@ -37,12 +37,15 @@ def stand_in(expected: Any) -> Any:
 
 def custom_call(op: Any, expected: Any, arguments: list[Any]) -> Any:
     """Tensors and run-time scalars are the operands; the other arguments go by name into `backend_config`, as JSON."""
-    operands, settings = [], {}
+    operands: list[Value] = []
+    settings = {}
     for parameter, argument in zip(op._schema.arguments, arguments, strict=True):
         leaves = [leaf for leaf in pytree.tree_leaves(argument) if leaf is not None]
         if any(isinstance(leaf, Value | sympy.Basic) for leaf in leaves):
             operands += map(sizes.as_value, leaves)
         elif leaves:
             settings[parameter.name] = str(argument) if isinstance(argument, torch.dtype | torch.device) else argument
-    config = {"backend_config": ops.quoted(to_json(settings, str(op)))} if settings else {}
+    config: dict[str, Any] = {"backend_config": ops.quoted(to_json(settings, str(op)))} if settings else {}
+    if not op._schema.returns:
+        config["has_side_effect"] = True
     return _call(str(op), expected, operands, **config)

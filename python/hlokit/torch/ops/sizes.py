@@ -105,11 +105,7 @@ def size_vector(sizes: Shape) -> Value:
     sizes = list(map(simplified, sizes))
     if is_static(*sizes):
         return sources.constant(torch.tensor(sizes, dtype=torch.int64))
-    one = TensorType((1,), torch.int64)
-    parts = [
-        size_vector([size]) if is_static(size) else emit("stablehlo.reshape", evaluate(size), result=one)
-        for size in sizes
-    ]
+    parts = [size_vector([size]) if is_static(size) else shaping.reshape(sources.index(size), [1]) for size in sizes]
     return shaping.concatenate(parts, 0)
 
 
