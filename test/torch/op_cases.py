@@ -60,7 +60,7 @@ ELEMENTWISE = {
     "where": lambda a, b, i: (torch.where(i > 0, a, b), torch.where(i > 0, a, 1.5), a.masked_fill(i > 0, 1)),
     "clamp": lambda a, b, i: (a.clamp(0, 2), a.clamp(min=0.5), a.clamp(b, i), a.clamp(max=b), F.hardtanh(a, 0, 1)),
     "convert": lambda a, b, i: (a.bool(), a.double(), a.half(), i.to(a.dtype), a.nan_to_num(0, 0, 0).int()),
-    "gamma": lambda a, b, i: [f(i + 0.5) for f in (torch.lgamma, torch.digamma, lambda x: x.polygamma(1))],
+    "gamma": lambda a, b, i: ((i + 0.5).lgamma(), i.digamma(), (i + 0.5).polygamma(1)),
     "gelu": lambda a, b, i: (F.gelu(a.nan_to_num(posinf=9, neginf=-9)), F.gelu(a, approximate="tanh")),
     "activations": lambda a, b, i: (F.elu(a, 0.7), F.selu(a), F.leaky_relu(a, 0.2), F.silu(a), F.softplus(a)),
 }

@@ -4,6 +4,8 @@ import io
 import math
 import random
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 import torch
@@ -84,6 +86,11 @@ def test_random_trees_keep_their_shape(seed):
     program = export(lambda x, y: apply(tree, x, y), X, Y)
     assert outline(program.get_module().composites()) == show(tree)
     assert_same(program(X, Y), apply(tree, X, Y))
+
+
+def test_the_example_runs(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/nested_export.py"), run_name="__main__")
+    assert re.findall(r'composite "(.*?)"', capsys.readouterr().out) == ["abc.Model", "abc.SubModule"]
 
 
 def test_one_builder_may_nest_in_itself():

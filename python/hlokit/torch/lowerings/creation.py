@@ -9,6 +9,7 @@ from hlokit.torch.ops import Operand, Shape, TensorType, Value
 
 
 @register_lowering(aten._to_copy, aten.clone, aten.detach, aten.alias_copy, aten.lift_fresh, aten.lift_fresh_copy)
+@register_lowering(torch.ops.prims.convert_element_type)
 def same_elements(out: TensorType, x: Value, *_: object) -> Value:
     return x
 

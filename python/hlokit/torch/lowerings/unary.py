@@ -44,7 +44,7 @@ register_variants(
 
 register_variants(_rounding, {aten.ceil: "ceil", aten.floor: "floor", aten.round.default: "round_nearest_even"})
 
-for _name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "digamma", "erf", "erfc", "lgamma", "sinh"):
+for _name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "erf", "erfc", "lgamma", "sinh"):
     register_lowering(getattr(aten, _name).default)(partial(_widening, partial(ops.unary, f"chlo.{_name}")))
 
 register_variants(
@@ -59,6 +59,12 @@ register_variants(
         aten.tan: lambda x: ops.unary("sine", x) / ops.unary("cosine", x),
     },
 )
+
+
+@register_lowering(aten.digamma.default)
+def digamma(out: TensorType, x: Value) -> Value:
+    x = ops.convert(x, widened(out.dtype))
+    return ops.select(ops.equal(x, 0), -1 / x, ops.unary("chlo.digamma", x))
 
 
 @register_lowering(aten.polygamma.default)
