@@ -111,7 +111,7 @@ void FusedLoop::runStages(const void **values, std::byte *registers, int64_t reg
 void FusedLoop::runRange(ArrayRef<Source> inputs, ArrayRef<Tensor> results, bool isInPlace,
                          int64_t begin, int64_t end) const {
   thread_local std::vector<Tile> tiles;
-  if (tiles.size() < size_t(inputCount + registerCount))
+  if (tiles.size() < inputCount + registerCount)
     tiles.resize(inputCount + registerCount);
   Tile *inputTiles = tiles.data();
   llvm::SmallVector<const void *, 64> values(inputCount + instructions.size());

@@ -142,7 +142,9 @@ evaluateConstants(Operation *op, ArrayRef<ElementsAttr> operands, const RunOptio
   try {
     // A splat stays one element. The other results may borrow from the operands, which outlive
     // them.
-    auto keepSplat = [](Tensor tensor) { return tensor.isSplat() ? tensor : tensor.dense(); };
+    auto keepSplat = [](const Tensor &tensor) {
+      return tensor.isSplat() ? tensor : tensor.dense();
+    };
     Tensors tensors = llvm::map_to_vector<2>(operands, Tensor::fromAttribute);
     for (auto [tensor, type] : llvm::zip(tensors, leavesOf(op->getOperandTypes())))
       if (ElementType stored = declaredTypeOf(type).element;

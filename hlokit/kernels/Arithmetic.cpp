@@ -39,7 +39,7 @@ template <typename T>
 [[gnu::always_inline]] inline T sign(T x) {
   if constexpr (ComplexNumber<T>) {
     auto nan = std::numeric_limits<typename T::value_type>::quiet_NaN();
-    return x != x ? T(nan, nan) : x == T() ? x : x / std::abs(x);
+    return std::isunordered(x.real(), x.imag()) ? T(nan, nan) : x == T() ? x : x / std::abs(x);
   } else {
     return x > 0 ? T(1) : x < 0 ? T(-1) : x;
   }
@@ -148,7 +148,7 @@ Float reducePrecision(Float x, Parameter format) {
   constexpr int ownMantissa = std::numeric_limits<Float>::digits - 1;
   constexpr int ownBias = std::numeric_limits<Float>::max_exponent - 1;
   int64_t exponentBits = format.value >> 32, mantissaBits = uint32_t(format.value);
-  if (x != x)
+  if (std::isnan(x))
     return x;
   Bits bits = std::bit_cast<Bits>(std::abs(x));
   if (mantissaBits < ownMantissa) {

@@ -3,6 +3,7 @@
 #include "hlokit/kernels/NarrowFloats.h"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -21,7 +22,7 @@ template <typename To, typename From>
     using Limits = std::numeric_limits<To>;
     bool isTooLarge = x >= From(Limits::max());
     From safe = x > From(Limits::min()) ? x : From(Limits::min());
-    To result = To(isTooLarge || x != x ? From() : safe);
+    To result = To(isTooLarge || std::isnan(x) ? From() : safe);
     return isTooLarge ? Limits::max() : result;
   } else {
     return To(x);
@@ -83,7 +84,7 @@ CastStage saturate(ElementType type) {
 float roundToOdd(double x) {
   float nearest = float(x);
   uint32_t bits = std::bit_cast<uint32_t>(nearest);
-  if (nearest != x && x == x)
+  if (nearest != x && !std::isnan(x))
     bits = (bits - (std::abs(nearest) > std::abs(x))) | 1;
   return std::bit_cast<float>(bits);
 }

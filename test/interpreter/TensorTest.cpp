@@ -75,8 +75,8 @@ TEST(Tensor, NarrowFloatsConvertAsAPFloatDoes) {
 }
 
 TEST(Tensor, ViewsReadAsTheirStridesSay) {
-  std::mt19937 random(0);
   for (int trial = 0; trial < 300; ++trial) {
+    std::mt19937 random(trial);
     Dims shape(random() % 4 + 1), order(shape.size());
     for (int64_t &size : shape)
       size = random() % (trial % 10 ? 6 : 40) + 1;
