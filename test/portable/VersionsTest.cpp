@@ -101,11 +101,11 @@ TEST_F(Portable, ARefusalWritesNothingAndChangesNothing) {
 
 TEST_F(Portable, BooleansAreAlsoReadAsAByteEach) {
   // The bytes are those of an i8 constant, whose element type (11) is then made boolean (0).
-  // It is the last entry, so the section of ops (4) follows it.
+  // The type of the function (8) follows it.
   auto asBooleans = [&](StringRef value) {
     OwningOpRef<ModuleOp> module =
         parse(("func.func private @f() attributes {a = " + value + "}").str());
-    return read(replaced(artifact(*module), "\x17\x04", "\x01\x04"));
+    return read(replaced(artifact(*module), "\x17\x11", "\x01\x11"));
   };
   EXPECT_HOLDS(asBooleans("dense<[1, 0, 1]> : tensor<3xi8>"), "dense<[true, false, true]>");
   EXPECT_HOLDS(asBooleans("dense<1> : tensor<9xi8>"), "dense<true> : tensor<9xi1>");

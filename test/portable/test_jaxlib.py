@@ -22,7 +22,7 @@ NEWEST = stablehlo.get_current_version()
 def context():
     context = mlir.make_ir_context()
     # jaxlib loads the quant dialect only when it first converts an artifact.
-    stablehlo.deserialize_portable_artifact(context, hlokit.parse("").serialize())
+    stablehlo.deserialize_portable_artifact(context, hlokit.parse("module {}").serialize())
     return context
 
 

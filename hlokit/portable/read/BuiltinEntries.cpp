@@ -142,7 +142,7 @@ Attribute readSparse(EntryReader &in) {
   ShapedType type = readCountedType(in);
   auto indices = in.attribute<DenseIntElementsAttr>();
   auto values = in.attribute<DenseElementsAttr>();
-  if (!in.ok() || !type || !indices.getElementType().isInteger(64) ||
+  if (!in.ok() || !type || !indices.getElementType().isSignlessInteger(64) ||
       values.getElementType() != type.getElementType())
     return nullptr;
   return in.check<SparseElementsAttr>(type, DenseElementsAttr(indices), values);
