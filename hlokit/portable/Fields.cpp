@@ -1,7 +1,7 @@
 #include "hlokit/portable/Fields.h"
 
-#include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/portable/Compounds.h"
 
 namespace hlokit::portable {
 namespace {
@@ -82,62 +82,47 @@ bool isAll(Attribute value, uint64_t expected) {
   });
 }
 
-/// Takes the members of a compound attribute from its slots. A member of the wrong kind is given as
-/// a harmless value, and the whole is then invalid.
-class Members {
-public:
-  explicit Members(ArrayRef<Attribute> values) : values(values), lists(values.size()) {}
-
-  bool areValid() const { return valid; }
-
-  int64_t integer(unsigned index) {
-    auto value = dyn_cast_if_present<IntegerAttr>(values[index]);
-    std::optional<int64_t> number = value ? value.getValue().trySExtValue() : std::nullopt;
-    valid &= number.has_value();
-    return number.value_or(0);
-  }
-
-  ArrayRef<int64_t> integers(unsigned index) {
-    // The lists that a later revision added are empty in earlier ones.
-    if (!values[index])
-      return {};
-    // A splat could stand for any number of elements, at each of its uses.
-    constexpr int64_t kMostInSplat = 1 << 12;
-    auto tensor = dyn_cast<DenseIntElementsAttr>(values[index]);
-    std::optional<SmallVector<int64_t>> list;
-    if (tensor && (!tensor.isSplat() || tensor.size() <= kMostInSplat))
-      list = integersOf(tensor);
-    valid &= list.has_value();
-    return lists[index] = std::move(list).value_or(SmallVector<int64_t>());
-  }
-
-  Type type(unsigned index) {
-    auto value = dyn_cast_if_present<TypeAttr>(values[index]);
-    valid &= bool(value);
-    return value ? value.getValue() : nullptr;
-  }
-
-private:
-  ArrayRef<Attribute> values;
-  SmallVector<SmallVector<int64_t>, 9> lists;
-  bool valid = true;
-};
-
 Attribute toSymbol(Attribute value) {
   auto name = dyn_cast<StringAttr>(value);
   return name ? FlatSymbolRefAttr::get(name) : value;
 }
 
-/// What is passed on unchanged is left to the op's own check of its attributes.
-Attribute join(Kind kind, ArrayRef<Attribute> values, Members &m,
+/// Wrapping an op in a composite copies the op's own attributes, some of which the format can hold
+/// only as their parts.
+Attribute spellOut(DictionaryAttr attributes) {
+  MLIRContext *context = attributes.getContext();
+  SmallVector<NamedAttribute> items(attributes.getValue());
+  for (NamedAttribute &item : items) {
+    if (isa<UnitAttr>(item.getValue())) {
+      item.setValue(BoolAttr::get(context, true));
+    } else if (auto [kind, values] = splitCompound(item.getValue()); kind != Kind::Same) {
+      NamedAttrList members;
+      for (auto [slot, value] : llvm::zip(membersOf(kind), values))
+        members.append(slot.name, value);
+      item.setValue(members.getDictionary(context));
+    }
+  }
+  return DictionaryAttr::getWithSorted(context, items);
+}
+
+/// Null if a part is of the wrong kind. What is passed on unchanged is left to the op's own check
+/// of its attributes.
+Attribute join(Kind kind, ArrayRef<Attribute> values,
                function_ref<InFlightDiagnostic()> emitError) {
+  if (kind >= Kind::Channel)
+    return joinCompound(kind, values, emitError);
   MLIRContext *context = values[0].getContext();
   switch (kind) {
   case Kind::Integers:
-    return DenseI64ArrayAttr::get(context, m.integers(0));
-  case Kind::Booleans:
+  case Kind::Booleans: {
+    std::optional<SmallVector<int64_t>> list = storedIntegers(values[0]);
+    if (!list)
+      return nullptr;
+    if (kind == Kind::Integers)
+      return DenseI64ArrayAttr::get(context, *list);
     return DenseBoolArrayAttr::get(
-        context, llvm::map_to_vector(m.integers(0), [](int64_t bit) { return bit != 0; }));
+        context, llvm::map_to_vector(*list, [](int64_t bit) { return bit != 0; }));
+  }
   case Kind::Symbol:
     return toSymbol(values[0]);
   case Kind::Symbols:
@@ -146,27 +131,6 @@ Attribute join(Kind kind, ArrayRef<Attribute> values, Members &m,
     return values[0];
   case Kind::Unit:
     return isa<BoolAttr>(values[0]) ? UnitAttr::get(context) : values[0];
-  case Kind::Channel:
-    return ChannelHandleAttr::get(context, m.integer(0), values.size() > 1 ? m.integer(1) : 0);
-  case Kind::ConvDimensions:
-    return ConvDimensionNumbersAttr::get(context, m.integer(0), m.integer(1), m.integers(2),
-                                         m.integer(3), m.integer(4), m.integers(5), m.integer(6),
-                                         m.integer(7), m.integers(8));
-  case Kind::DotAlgorithm:
-    if (!m.type(0) || !m.type(1) || !m.type(2))
-      return nullptr;
-    return DotAlgorithmAttr::getChecked(emitError, context, m.type(0), m.type(1), m.type(2),
-                                        m.integer(3), m.integer(4), m.integer(5),
-                                        m.integer(6) != 0);
-  case Kind::DotDimensions:
-    return DotDimensionNumbersAttr::get(context, m.integers(0), m.integers(1), m.integers(2),
-                                        m.integers(3));
-  case Kind::GatherDimensions:
-    return GatherDimensionNumbersAttr::get(context, m.integers(0), m.integers(1), m.integers(2),
-                                           m.integers(3), m.integers(4), m.integer(5));
-  case Kind::ScatterDimensions:
-    return ScatterDimensionNumbersAttr::get(context, m.integers(0), m.integers(1), m.integers(2),
-                                            m.integers(3), m.integers(4), m.integer(5));
   default:
     return values[0];
   }
@@ -226,58 +190,15 @@ void splitField(const Field &field, Operation *op, SmallVectorImpl<Attribute> &v
     values.append(field.slots.size(), defaultValue(field.slots[0].absent, op));
     return;
   }
-  Builder builder(op->getContext());
-  auto one = [&](int64_t number) -> Attribute { return builder.getI64IntegerAttr(number); };
-  auto many = [&](ArrayRef<int64_t> list) -> Attribute { return builder.getI64TensorAttr(list); };
-  switch (field.kind) {
-  case Kind::Unit:
-    return values.push_back(builder.getBoolAttr(true));
-  case Kind::Channel: {
-    auto a = cast<ChannelHandleAttr>(value);
-    values.push_back(one(a.getHandle()));
-    if (field.slots.size() > 1)
-      values.push_back(one(a.getType()));
-    return;
-  }
-  case Kind::ConvDimensions: {
-    auto a = cast<ConvDimensionNumbersAttr>(value);
-    return values.append(
-        {one(a.getInputBatchDimension()), one(a.getInputFeatureDimension()),
-         many(a.getInputSpatialDimensions()), one(a.getKernelInputFeatureDimension()),
-         one(a.getKernelOutputFeatureDimension()), many(a.getKernelSpatialDimensions()),
-         one(a.getOutputBatchDimension()), one(a.getOutputFeatureDimension()),
-         many(a.getOutputSpatialDimensions())});
-  }
-  case Kind::DotAlgorithm: {
-    auto a = cast<DotAlgorithmAttr>(value);
-    return values.append({TypeAttr::get(a.getLhsPrecisionType()),
-                          TypeAttr::get(a.getRhsPrecisionType()),
-                          TypeAttr::get(a.getAccumulationType()), one(a.getLhsComponentCount()),
-                          one(a.getRhsComponentCount()), one(a.getNumPrimitiveOperations()),
-                          builder.getBoolAttr(a.getAllowImpreciseAccumulation())});
-  }
-  case Kind::DotDimensions: {
-    auto a = cast<DotDimensionNumbersAttr>(value);
-    return values.append({many(a.getLhsBatchingDimensions()), many(a.getRhsBatchingDimensions()),
-                          many(a.getLhsContractingDimensions()),
-                          many(a.getRhsContractingDimensions())});
-  }
-  case Kind::GatherDimensions: {
-    auto a = cast<GatherDimensionNumbersAttr>(value);
-    return values.append({many(a.getOffsetDims()), many(a.getCollapsedSliceDims()),
-                          many(a.getOperandBatchingDims()), many(a.getStartIndicesBatchingDims()),
-                          many(a.getStartIndexMap()), one(a.getIndexVectorDim())});
-  }
-  case Kind::ScatterDimensions: {
-    auto a = cast<ScatterDimensionNumbersAttr>(value);
-    return values.append({many(a.getUpdateWindowDims()), many(a.getInsertedWindowDims()),
-                          many(a.getInputBatchingDims()), many(a.getScatterIndicesBatchingDims()),
-                          many(a.getScatterDimsToOperandDims()), one(a.getIndexVectorDim())});
-  }
-  default:
-    // Symbols and dense arrays become strings and tensors wherever they stand.
+  if (field.kind == Kind::CompositeAttributes)
+    return values.push_back(spellOut(cast<DictionaryAttr>(value)));
+  if (field.kind == Kind::Unit)
+    return values.push_back(BoolAttr::get(op->getContext(), true));
+  // Symbols and dense arrays become strings and tensors wherever they stand.
+  if (field.kind < Kind::Channel)
     return values.push_back(value);
-  }
+  // A collective does not store its channel's type.
+  llvm::append_range(values, ArrayRef(splitCompound(value).values).take_front(field.slots.size()));
 }
 
 LogicalResult joinFields(const OpRow &row, ArrayRef<Attribute> values, NamedAttrList &attributes,
@@ -291,9 +212,8 @@ LogicalResult joinFields(const OpRow &row, ArrayRef<Attribute> values, NamedAttr
     });
     if (isAbsent || field.kind == Kind::Obsolete)
       continue;
-    Members members(own);
-    Attribute value = join(field.kind, own, members, emitError);
-    if (!value || !members.areValid())
+    Attribute value = join(field.kind, own, emitError);
+    if (!value)
       return emitError() << "attribute '" << field.name << "' has a part of the wrong kind";
     attributes.append(field.name, value);
   }

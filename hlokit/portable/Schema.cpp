@@ -137,8 +137,8 @@ std::vector<OpRow> makeRows() {
      {groups, channelId, globalIds, {"has_dynamic_root", Unit, False}}},
     {"compare", {first}, {{"comparison_direction"}, optional("compare_type", CompareType)}},
     {"composite", {{0, 19}, {1, 14}},
-     {{"name"}, {"decomposition", Symbol}, optional("composite_attributes", EmptyDictionary),
-      optional("version", Zero)},
+     {{"name"}, {"decomposition", Symbol}, optional("version", Zero),
+      {"composite_attributes", CompositeAttributes, EmptyDictionary}},
      {{{1, 14}, "regions", hasRegions}}},
     {"concatenate", {first}, {Field("dimension")}},
     {"constant", {first}, {Field("value")}},
@@ -227,6 +227,9 @@ WireOp makeRevision(const OpRow &row, unsigned index) {
 struct Index {
   Index() {
     for (const OpRow &row : rows) {
+      for (const Field &field : row.fields)
+        if (field.slots.size() > members[field.kind].size())
+          members[field.kind] = field.slots;
       for (unsigned index = 0; index < row.revisions.size(); ++index) {
         WireOp op = makeRevision(row, index);
         byWireName[op.wireName] = op;
@@ -236,6 +239,7 @@ struct Index {
   }
 
   std::vector<OpRow> rows = makeRows();
+  DenseMap<Kind, ArrayRef<Slot>> members;
   llvm::StringMap<WireOp> byWireName;
   llvm::StringMap<std::vector<WireOp>> byOpName;
 };
@@ -252,6 +256,8 @@ bool usesTypedFfi(Operation *op) {
   return op->hasAttrOfType<DictionaryAttr>("backend_config") ||
          (api && api.getValue() == stablehlo::CustomCallApiVersion::API_VERSION_TYPED_FFI);
 }
+
+ArrayRef<Slot> membersOf(Kind kind) { return theIndex().members.at(kind); }
 
 const WireOp *findWireOp(StringRef wireName) {
   auto found = theIndex().byWireName.find(wireName);

@@ -28,7 +28,7 @@ enum class Default {
   BackendConfig,
 };
 
-/// How an attribute differs from its slots. The last kinds have a slot for each of their members.
+/// How an attribute differs from its slots. From `Channel` on, each member has its own slot.
 enum class Kind {
   Same,
   Integers,
@@ -38,6 +38,7 @@ enum class Kind {
   Unit,
   Layouts,
   ApiVersion,
+  CompositeAttributes,
   Obsolete,
   Channel,
   ConvDimensions,
@@ -103,6 +104,9 @@ struct WireOp {
 };
 
 bool usesTypedFfi(Operation *customCall);
+
+/// The slots for all members of a compound kind.
+ArrayRef<Slot> membersOf(Kind kind);
 
 /// Null if no release has such an op.
 const WireOp *findWireOp(StringRef wireName);

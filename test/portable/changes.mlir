@@ -28,4 +28,16 @@ func.func @defaults() {
   return
 }
 
+// CHECK-LABEL: func.func @wrapped_op
+// CHECK-NEXT: composite_attributes = {channel_handle = {channel_id = 1 : i64, channel_type = 2 : i64}
+// CHECK-SAME: dot_dimension_numbers = {lhs_batching_dimensions = dense<> : tensor<0xi64>, lhs_contracting_dimensions = dense<1> : tensor<1xi64>,
+// CHECK-SAME: rhs_batching_dimensions = dense<> : tensor<0xi64>, rhs_contracting_dimensions = dense<0> : tensor<1xi64>}
+// CHECK-SAME: use_global_device_ids = true}
+func.func @wrapped_op() {
+  stablehlo.composite "a.b" {decomposition = @defaults, composite_attributes = {
+    channel_handle = #stablehlo.channel_handle<handle = 1, type = 2>, use_global_device_ids,
+    dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}} : () -> ()
+  return
+}
+
 {-# dialect_resources: {builtin: {numbers: "0x0200000001000200", booleans: "0x01000000010001"}} #-}

@@ -107,7 +107,8 @@ public:
   template <typename T, typename... Parts>
   T check(Parts... parts) {
     auto emitError = [this] { return fault.damage(); };
-    return ok() ? T::getChecked(function_ref<InFlightDiagnostic()>(emitError), parts...) : T();
+    return ok() ? T::getChecked(function_ref<InFlightDiagnostic()>(emitError), std::move(parts)...)
+                : T();
   }
 
   StringRef string() { return entries.container.string(*this, varint()); }

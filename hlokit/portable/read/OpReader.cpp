@@ -55,10 +55,10 @@ private:
 
     auto [dialect, name, wasRegistered] = container.opNames[index];
     std::string fullName = name.empty() ? dialect.str() : (dialect + "." + name).str();
-    const WireOp *wire = nullptr;
+    const WireOp *wire = dialect == kWireDialect ? findWireOp(name) : nullptr;
     if (dialect != kWireDialect)
       entries.dialect(dialect, /*isNeeded=*/false);
-    else if (!(wire = findWireOp(name)))
+    else if (!wire)
       fault.damage() << "it holds the unknown op " << StringAttr::get(context, fullName);
     if (fault)
       return nullptr;
