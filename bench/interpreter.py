@@ -73,14 +73,16 @@ def expect_same(ours: np.ndarray, theirs: np.ndarray) -> None:
 
 
 def against_reference(model: Model) -> Row:
-    """Our time includes parsing and planning; theirs does not include parsing."""
+    """Both start from a parsed module, so our time includes planning."""
     results = []
     with mlir.make_ir_context(), ir.Location.unknown():
         module = ir.Module.parse(model.text)
         arguments = [ir.DenseElementsAttr.get(x) for x in model.inputs]
         theirs = best_time(lambda: results.extend(stablehlo.eval_module(module, arguments)), repeats=1)
         expect_same(hlokit.parse(model.text).run(*model.inputs)[0], np.array(results[0]))
-    ours = best_time(lambda: hlokit.parse(model.text).run(*model.inputs), repeats=10)
+    unplanned = [hlokit.parse(model.text) for _ in range(10)]
+    modules = iter(unplanned)
+    ours = best_time(lambda: next(modules).run(*model.inputs), repeats=len(unplanned))
     return Row(f"Run once: {model.name}", ours, theirs, "eval_module", goal="300 times as fast")
 
 
@@ -102,7 +104,10 @@ def against_xla(model: Model) -> Iterator[Row]:
 
     ours, theirs = load_in_hlokit(), load_in_xla()
     expect_same(ours(), theirs())
-    yield Row(f"Steady state: {model.name}", best_time(ours, 10), best_time(theirs, 10), "XLA", goal="half as fast")
+    # In turns, so that a busy spell of the machine slows both.
+    turns = [(best_time(ours), best_time(theirs)) for _ in range(3)]
+    ours_best, theirs_best = np.min(turns, axis=0)
+    yield Row(f"Steady state: {model.name}", ours_best, theirs_best, "XLA", goal="half as fast")
 
 
 def largest_live_bytes(text: str) -> int:
