@@ -1,5 +1,6 @@
 """Calling conventions, control flow, dynamic sizes, options and errors."""
 
+import io
 import json
 import re
 
@@ -148,6 +149,17 @@ def test_lifted_constants(inline, count):
     program = export(lambda x: x * torch.tensor([1.0, 2, 3]) + torch.tensor(4.0), X, inline_all_constant=inline)
     assert len(program.get_module().inputs) == count
     assert_same(program(X), X * torch.tensor([1, 2, 3]) + 4)
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_progress_shows_only_on_a_terminal(is_terminal, monkeypatch, tmp_path):
+    class Stream(io.StringIO):
+        def isatty(self):
+            return is_terminal
+
+    monkeypatch.setattr("sys.stderr", stream := Stream())
+    export(nn.Linear(3, 2), X).save(tmp_path)
+    assert [step in stream.getvalue() for step in ("Decomposing", "Lowering", "Saving")] == [is_terminal] * 3
 
 
 def test_target_version():
