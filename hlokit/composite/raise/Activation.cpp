@@ -94,12 +94,13 @@ void raiseActivations(Raiser &raiser) {
     using enum Kind;
     return llvm::is_contained({Tanh, Logistic, Exp, Erf, Erfc, Clamp}, kindOf(op));
   };
+  DenseSet<Operation *> tried;
   raiser.forEachAnchor(isCurve, [&](Operation *anchor) {
     int maxSteps = isa<stablehlo::ExpOp, stablehlo::ClampOp>(anchor) ? 20 : 5;
     return llvm::any_of(raiser.possibleResults(anchor, maxSteps), [&](Operation *root) {
       return isa<stablehlo::MulOp, stablehlo::DivOp, stablehlo::AddOp, stablehlo::SubtractOp>(
                  root) &&
-             raiseAt(raiser, root);
+             tried.insert(root).second && raiseAt(raiser, root);
     });
   });
 }

@@ -68,6 +68,8 @@ public:
       return refuse("its softmax is not over the keys, which the second contraction sums over");
     if (!scores.objection.empty())
       return refuse(scores.objection);
+    if (weightMask && !scores.isMaskedOnlyBy(weightMask))
+      return refuse("its weights are masked after the softmax");
 
     std::optional<AxisList> summed = formula.openDot(scores.dot);
     if (!summed)
@@ -105,6 +107,13 @@ private:
     if (!axes.covers(weights->index, frame))
       return nullptr;
 
+    if (weights->kind == Kind::Select && !formula.open(weights).empty() &&
+        !weights->operandIndices[0].empty() && weights->operands[2]->kind == Kind::Constant &&
+        weights->operands[2]->constant == 0 && axes.covers(weights->operands[1]->index, frame) &&
+        softmaxDimension(raiser, weights->operands[1]->op)) {
+      weightMask = weights->operands[0];
+      weights = weights->operands[1];
+    }
     if (std::optional<int64_t> dimension = softmaxDimension(raiser, weights->op)) {
       formula.rowAxes = weights->index[*dimension];
       weights->operands = {formula.lift({weights->op->getOperand(0), weights->index})};
@@ -250,7 +259,7 @@ private:
         inside.bind(input, argument);
       if (!axes.covers(uses[0].index(), axes.leaves(layouts[0])))
         bindBatchedDot(inside, arguments[0]);
-      scores.skipWeighing(inside);
+      scores.skipFactors(inside);
       if (arguments.size() > inputs.size())
         scores.bindMask(inside, arguments.back());
       if (softmax && raiser.wants("softmax")) {
@@ -280,6 +289,8 @@ private:
   Axes &axes;
   /// The results of the second contraction and of the softmax.
   Term *mixed, *weights = nullptr;
+  /// Sets masked weights to 0, which they are already unless a whole row is masked.
+  Term *weightMask = nullptr;
   /// The result of the attention, before any convert.
   Term *last;
   /// Nothing if the softmax is a composite already, or ends after the second contraction.

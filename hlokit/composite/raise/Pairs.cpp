@@ -2,6 +2,7 @@
 
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -34,16 +35,18 @@ ElementsAttr foldIndices(Value value, int depth = 5) {
   return succeeded(results) ? ElementsAttr(results->front()) : nullptr;
 }
 
-std::optional<Window> windowOfGather(GatherOp gather) {
-  GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
-  ArrayRef<int64_t> shape = shapeOf(gather.getOperand());
-  if (numbers.getStartIndexMap().size() != 1 || !numbers.getOperandBatchingDims().empty() ||
-      numbers.getCollapsedSliceDims() != numbers.getStartIndexMap() ||
-      llvm::is_contained(numbers.getOffsetDims(), numbers.getStartIndexMap()[0]) ||
-      shapeOf(gather).size() != shape.size())
+/// The window that a gather or a scatter reaches, if it indexes one dimension of `whole` in even
+/// steps, and `part` has the dimensions of `whole` in their order.
+std::optional<Window> indexedWindow(Value whole, Value part, Value startIndices,
+                                    ArrayRef<int64_t> indexed, ArrayRef<int64_t> collapsed,
+                                    ArrayRef<int64_t> windowDimensions) {
+  ArrayRef<int64_t> shape = shapeOf(whole);
+  if (indexed.size() != 1 || collapsed != indexed ||
+      llvm::is_contained(windowDimensions, indexed[0]) || shapeOf(part).size() != shape.size() ||
+      windowDimensions.size() + 1 != shape.size())
     return std::nullopt;
-  int64_t along = numbers.getStartIndexMap()[0];
-  ElementsAttr folded = foldIndices(gather.getStartIndices());
+  int64_t along = indexed[0];
+  ElementsAttr folded = foldIndices(startIndices);
   std::optional<SmallVector<int64_t>> indices = folded ? integersOf(folded) : std::nullopt;
   if (!indices || indices->empty() ||
       llvm::any_of(*indices, [&](int64_t index) { return index < 0 || index >= shape[along]; }))
@@ -55,7 +58,7 @@ std::optional<Window> windowOfGather(GatherOp gather) {
   for (auto [number, index] : llvm::enumerate(*indices))
     if (index != indices->front() + stride * int64_t(number))
       return std::nullopt;
-  for (auto [dimension, size] : llvm::enumerate(shapeOf(gather)))
+  for (auto [dimension, size] : llvm::enumerate(shapeOf(part)))
     if (dimension != along && size != shape[dimension])
       return std::nullopt;
   window.starts[along] = indices->front();
@@ -64,16 +67,79 @@ std::optional<Window> windowOfGather(GatherOp gather) {
   return window;
 }
 
+/// Where the scatter starts, if it overwrites every other element of the last dimension.
+std::optional<int64_t> overwrittenParity(ScatterOp scatter) {
+  if (!isOverwrite(scatter) || !isPlainTensor(scatter.getType(0)) ||
+      scatter.getType(0) != scatter.getInputs()[0].getType() ||
+      !ShapedType::isStaticShape(shapeOf(scatter.getResult(0))))
+    return std::nullopt;
+  ScatterDimensionNumbersAttr numbers = scatter.getScatterDimensionNumbers();
+  Value whole = scatter.getInputs()[0], part = scatter.getUpdates()[0];
+  std::optional<Window> window =
+      indexedWindow(whole, part, scatter.getScatterIndices(), numbers.getScatterDimsToOperandDims(),
+                    numbers.getInsertedWindowDims(), numbers.getUpdateWindowDims());
+  if (!window || window->strides.back() != 2 || !isPlainTensor(part.getType()) ||
+      shapeOf(whole).back() != 2 * shapeOf(part).back())
+    return std::nullopt;
+  return window->starts.back();
+}
+
 std::optional<Window> windowOf(Operation *op) {
   if (auto slice = dyn_cast<SliceOp>(op))
     return Window{llvm::to_vector(slice.getStartIndices()),
                   llvm::to_vector(slice.getLimitIndices()), llvm::to_vector(slice.getStrides())};
-  return windowOfGather(cast<GatherOp>(op));
+  auto gather = cast<GatherOp>(op);
+  GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
+  return indexedWindow(gather.getOperand(), gather, gather.getStartIndices(),
+                       numbers.getStartIndexMap(), numbers.getCollapsedSliceDims(),
+                       numbers.getOffsetDims());
 }
 
 } // namespace
 
 bool isSlicing(Operation *op) { return isa_and_present<SliceOp, GatherOp>(op); }
+
+SmallVector<Value, 2> interleavedParts(ScatterOp second) {
+  auto first = second.getInputs()[0].getDefiningOp<ScatterOp>();
+  std::optional<int64_t> firstStart = first ? overwrittenParity(first) : std::nullopt;
+  std::optional<int64_t> secondStart = firstStart ? overwrittenParity(second) : std::nullopt;
+  if (!secondStart || firstStart == secondStart)
+    return {};
+  if (*firstStart == 1)
+    std::swap(first, second);
+  return {first.getUpdates()[0], second.getUpdates()[0]};
+}
+
+SmallVector<Term *, 2> complexParts(Formula &formula, Term *number) {
+  auto operand = [&](Term *term, unsigned position) {
+    Value value = term->op->getOperand(position);
+    return shapeOf(value) == shapeOf(term->value) ? formula.lift({value, term->index}) : nullptr;
+  };
+  auto realOf = [&](Term *term) -> Term * {
+    Term *source = term && isa_and_present<ConvertOp>(term->op) ? operand(term, 0) : nullptr;
+    return source && source->type() == cast<ComplexType>(term->type()).getElementType() ? source
+                                                                                        : nullptr;
+  };
+  auto isImaginaryUnit = [](Term *term) {
+    SplatElementsAttr splat;
+    if (!term || !matchPattern(term->value, m_Constant(&splat)))
+      return false;
+    auto value = splat.getSplatValue<std::complex<APFloat>>();
+    return value.real().isZero() && value.imag().isExactlyValue(1);
+  };
+
+  SmallVector<Term *, 2> parts;
+  if (isa_and_present<ComplexOp>(number->op))
+    parts = {operand(number, 0), operand(number, 1)};
+  if (Term *product = isa_and_present<AddOp>(number->op) ? operand(number, 1) : nullptr;
+      product && isa_and_present<MulOp>(product->op))
+    for (unsigned side : {0, 1})
+      if (isImaginaryUnit(operand(product, side)))
+        parts = {realOf(operand(number, 0)), realOf(operand(product, 1 - side))};
+  if (llvm::is_contained(parts, nullptr))
+    parts.clear();
+  return parts;
+}
 
 bool isSameValue(Value a, Value b, int depth) {
   if (a == b)

@@ -25,6 +25,13 @@ bool isSlicing(mlir::Operation *op);
 /// `half` is the axis of size 2 that is 0 in `a` and 1 in `b`.
 std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half);
 
+/// The even and the odd elements of the last dimension, if this scatter and the one before it write
+/// them in turn; otherwise nothing.
+llvm::SmallVector<mlir::Value, 2> interleavedParts(mlir::stablehlo::ScatterOp second);
+
+/// a and b of `complex(a, b)` or `a + 1j * b`; otherwise nothing.
+llvm::SmallVector<Term *, 2> complexParts(Formula &formula, Term *number);
+
 /// The same value, or two that are made in the same way: frameworks repeat a slice or a convert
 /// rather than reuse it.
 bool isSameValue(mlir::Value a, mlir::Value b, int depth = 6);

@@ -26,6 +26,10 @@ public:
 
   Samples evaluate(llvm::ArrayRef<Samples> samples) const;
 
+  bool hasReduction() const {
+    return llvm::any_of(steps, [](Term *step) { return isReduction(step->kind); });
+  }
+
   /// The relative error with which its constants may have been rounded.
   double roundoff() const;
 

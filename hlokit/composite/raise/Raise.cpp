@@ -45,6 +45,7 @@ void raiseOperations(ModuleOp module, const RaiseOptions &options) {
     raiseNorms(raiser);
     raiseActivations(raiser);
     raiseRopes(raiser);
+    raiseMaskedSoftmaxes(raiser);
     raiseAttentions(raiser);
     raiseSoftmaxes(raiser);
   });

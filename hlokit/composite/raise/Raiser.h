@@ -75,6 +75,7 @@ std::optional<int64_t> softmaxDimension(Raiser &raiser, mlir::Operation *op, int
 void raiseActivations(Raiser &raiser);
 void raiseNorms(Raiser &raiser);
 void raiseRopes(Raiser &raiser);
+void raiseMaskedSoftmaxes(Raiser &raiser);
 void raiseAttentions(Raiser &raiser);
 void raiseSoftmaxes(Raiser &raiser);
 

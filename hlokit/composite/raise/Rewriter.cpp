@@ -9,6 +9,11 @@ namespace {
 
 constexpr int maxHelperOps = 100;
 
+/// Has no region that could hold a call or a match.
+bool isSimple(Operation *op) {
+  return op->getNumRegions() == 0 || isReduction(kindOf(op)) || isOverwrite(op);
+}
+
 /// Takes the function's ops, and those of the functions it calls, from `budget`. One with two
 /// contractions is a layer rather than a helper.
 bool fitsBudget(func::FuncOp function, Callees &callees, int &budget) {
@@ -24,7 +29,7 @@ bool fitsBudget(func::FuncOp function, Callees &callees, int &budget) {
       return false;
     if (isa<func::CallOp>(op))
       return fitsBudget(callees.calleeOf(&op), callees, budget);
-    return (op.getNumRegions() == 0 || isReduction(kindOf(&op))) && !callees.hasEffects(&op);
+    return isSimple(&op) && !callees.hasEffects(&op);
   });
 }
 
@@ -143,8 +148,8 @@ void Rewriter::erase(Operation *op, SmallVectorImpl<Operation *> &maybeDead) {
 void Rewriter::eraseDead(SmallVector<Operation *> maybeDead) {
   while (!maybeDead.empty()) {
     Operation *op = maybeDead.pop_back_val();
-    if (!op || !order.contains(op) || !op->use_empty() || isa<func::CallOp>(op) ||
-        (op->getNumRegions() != 0 && !isReduction(kindOf(op))) || callees.hasEffects(op))
+    if (!op || !order.contains(op) || !op->use_empty() || isa<func::CallOp>(op) || !isSimple(op) ||
+        callees.hasEffects(op))
       continue;
     if (OpenCall *open = callOfCopy.lookup(op))
       keepCopies(*open, maybeDead);

@@ -1,8 +1,7 @@
 // Rotary embedding: each pair of elements (a, b) becomes (a cos - b sin, b cos + a sin). Programs
 // join the two halves either before they multiply or after, so a concatenate is the anchor.
 
-#include "hlokit/composite/raise/Pairs.h"
-#include "hlokit/composite/raise/Raiser.h"
+#include "hlokit/composite/raise/Rotation.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -20,14 +19,6 @@ struct Signed {
 struct Product {
   Term *factors[2];
   bool isNegative;
-};
-
-struct Rotation {
-  Pairs x;
-  Term *cos, *sin;
-  bool isBackward;
-  /// The type of the products and their sum.
-  Type computed;
 };
 
 class RopeMatcher {
@@ -71,16 +62,7 @@ public:
   /// operands `first` and `first + 1` of `join`.
   bool raiseHalves(ConcatenateOp join, unsigned first) {
     Index index = axes.add(shapeOf(join.getInputs()[first]));
-    half = axes.add(2)[0][0];
-    Term *halves[2];
-    for (unsigned i : {0, 1}) {
-      halves[i] = formula.lift({join.getInputs()[first + i], index});
-      if (halves[i]->kind == Kind::Convert && !formula.open(halves[i]).empty())
-        halves[i] = halves[i]->operands[0];
-    }
-    std::optional<Rotation> rotation = isa_and_present<RealOp>(halves[0]->op)
-                                           ? matchComplex(halves[0], halves[1])
-                                           : matchReal(halves[0], halves[1]);
+    std::optional<Rotation> rotation = matchHalves(join.getInputs().slice(first, 2), index);
     if (!rotation)
       return false;
     AxisList &dimension = index[join.getDimension()];
@@ -94,7 +76,7 @@ public:
     Placed all{join, axes.add(shapeOf(join))};
     raiser.replace(formula, all, [&](Emitter &emitter) {
       SmallVector<Value> parts = join.getInputs();
-      parts[first] = emitter.arrange(emit(emitter, *rotation, join), index);
+      parts[first] = emitter.arrange(rotation->emit(raiser, axes, emitter, join), index);
       parts.erase(parts.begin() + first + 1);
       return Placed{emitter.make<ConcatenateOp>(join.getType(), parts, join.getDimension()),
                     all.index};
@@ -102,7 +84,31 @@ public:
     return true;
   }
 
+  /// The same two halves, as the even and the odd elements that two scatters write.
+  bool raiseScattered(ScatterOp scatter) {
+    SmallVector<Value, 2> parts = interleavedParts(scatter);
+    if (parts.empty() || parts[0].getType() != parts[1].getType() ||
+        getElementTypeOrSelf(parts[0]) != getElementTypeOrSelf(scatter.getType(0)))
+      return false;
+    Index index = axes.add(shapeOf(parts[0]));
+    std::optional<Rotation> rotation = matchHalves(parts, index);
+    index.back().push_back(half);
+    return rotation && rewrite(*rotation, formula.lift({scatter.getResult(0), index}));
+  }
+
 private:
+  std::optional<Rotation> matchHalves(ValueRange parts, const Index &index) {
+    half = axes.add(2)[0][0];
+    Term *halves[2];
+    for (unsigned i : {0, 1}) {
+      halves[i] = formula.lift({parts[i], index});
+      if (halves[i]->kind == Kind::Convert && !formula.open(halves[i]).empty())
+        halves[i] = halves[i]->operands[0];
+    }
+    return isa_and_present<RealOp>(halves[0]->op) ? matchComplex(halves[0], halves[1])
+                                                  : matchReal(halves[0], halves[1]);
+  }
+
   bool isSame(Term *a, Term *b) const {
     return isSameValue(a->value, b->value) && axes.same(a->index, b->index);
   }
@@ -161,7 +167,7 @@ private:
       if (pairs && isNegative[1] == isNegative[3])
         raiser.refuse("rope", "it mixes the halves without turning the sign of one");
       else if (pairs && (!best || axes.size(axes.leaves(pairs->source.index)) >
-                                      axes.size(axes.leaves(best->x.source.index))))
+                                      axes.size(axes.leaves(best->pairs.source.index))))
         best = {*pairs, angle[0].term, angle[1].term, isNegative[3], first->type()};
     }
     return best;
@@ -172,15 +178,15 @@ private:
     if (!product || !isa_and_present<ImagOp>(imaginary->op) ||
         imaginary->op->getOperand(0) != product || !axes.same(real->index, imaginary->index) ||
         !isPlainTensor(real->value.getType()) ||
+        !isTensorOf(product.getType(), Elements::Complex) ||
         !llvm::all_equal(
             {product.getType(), product.getLhs().getType(), product.getRhs().getType()}))
       return std::nullopt;
     for (unsigned side : {0, 1}) {
-      Term *number = formula.lift({product->getOperand(side), real->index});
-      if (!isa_and_present<ComplexOp>(number->op))
+      auto parts = complexParts(formula, formula.lift({product->getOperand(side), real->index}));
+      if (parts.empty())
         continue;
-      Signed a = strip(formula.lift({number->op->getOperand(0), number->index}));
-      Signed b = strip(formula.lift({number->op->getOperand(1), number->index}));
+      Signed a = strip(parts[0]), b = strip(parts[1]);
       std::optional<Pairs> pairs = findPairs(formula, a.term, b.term, half);
       Term *turn = formula.lift({product->getOperand(1 - side), real->index});
       if (pairs && !a.isNegative && !b.isNegative && turn->kind != Kind::Constant)
@@ -189,99 +195,22 @@ private:
     return std::nullopt;
   }
 
-  /// Brings the pairs into the last dimension, also from a dimension of their own beside it.
-  bool chooseLayout(const Rotation &rotation, const Index &index) {
-    layout = index;
-    if (layout.size() > 1 &&
-        (axes.same(layout.back(), half) || axes.same(layout.end()[-2], half))) {
-      AxisList last = layout.pop_back_val();
-      layout.back().append(last);
-    }
-    AxisList last = axes.leaves(layout.back());
-    isInterleaved = last.size() > 1 && last.back() == half;
-    if (last.size() < 2 || (last.front() != half && !isInterleaved) ||
-        !axes.covers(rotation.x.source.index, axes.leaves(layout)))
-      return raiser.refuse("rope", "its pairs are not along the last dimension");
-    return true;
+  bool chooseLayout(Rotation &rotation, const Index &index) {
+    return rotation.chooseLayout(axes, half, index) ||
+           raiser.refuse("rope", "its pairs are not along the last dimension");
   }
 
-  bool rewrite(const Rotation &rotation, Term *result) {
+  bool rewrite(Rotation rotation, Term *result) {
     if (!chooseLayout(rotation, result->index))
       return false;
     Term *narrow = formula.narrowedTo(result);
-    Value x = rotation.x.whole ? rotation.x.whole->value : rotation.x.source.value;
+    Value x = rotation.pairs.whole ? rotation.pairs.whole->value : rotation.pairs.source.value;
     if (narrow->type() == getElementTypeOrSelf(x))
       result = narrow;
-    raiser.replace(formula, *result,
-                   [&](Emitter &emitter) { return emit(emitter, rotation, result->value); });
+    raiser.replace(formula, *result, [&](Emitter &emitter) {
+      return rotation.emit(raiser, axes, emitter, result->value);
+    });
     return true;
-  }
-
-  /// Gives the type of `old`.
-  Placed emit(Emitter &emitter, const Rotation &rotation, Value old) {
-    const Pairs &pairs = rotation.x;
-    Value x =
-        pairs.whole
-            ? emitter.fetch(pairs.whole, layout)
-            : emitter.arrange({emitter.make<SliceOp>(pairs.source.value, pairs.window.starts,
-                                                     pairs.window.limits, pairs.window.strides),
-                               pairs.source.index},
-                              layout);
-    Type type = getElementTypeOrSelf(old);
-    if (getElementTypeOrSelf(x) != type)
-      x = emitter.convert(x, rotation.computed);
-
-    SmallVector<Placed> operands = {{x, layout}};
-    for (Term *angle : {rotation.cos, rotation.sin}) {
-      AxisList varying = axes.leaves(angle->index);
-      varying.push_back(half);
-      Index index = axes.narrow(layout, varying);
-      bool isSine = operands.size() == 2;
-      Value value;
-      if (isa<ComplexType>(angle->type()))
-        value = emitter.arrange(
-            {isSine ? emitter.make<ImagOp>(angle->value) : emitter.make<RealOp>(angle->value),
-             angle->index},
-            index);
-      else
-        value = emitter.fetch(angle, index);
-      operands.push_back(
-          {isSine && rotation.isBackward ? emitter.make<NegOp>(value) : value, index});
-    }
-    CompositeInfo info = raiser.announce(
-        "rope", {{"interleaved", BoolAttr::get(old.getContext(), isInterleaved)}}, old.getLoc());
-    Value rotated =
-        emitter.composite(info, operands, [&](Emitter &inside, ArrayRef<Placed> arguments) {
-          return inside.convert(rotate(inside, arguments, rotation.computed),
-                                getElementTypeOrSelf(x));
-        });
-    return {emitter.convert(rotated, type), layout};
-  }
-
-  /// The operands hold a cosine and a sine for each element, so every spelling gets this one, whose
-  /// products and sums round as its own do.
-  Value rotate(Emitter &emitter, ArrayRef<Placed> arguments, Type computed) {
-    Value x = emitter.convert(arguments[0].value, computed);
-    Index split = layout;
-    if (isInterleaved) {
-      split.back() = axes.without(layout.back(), half);
-      split.push_back({half});
-    }
-    Value paired = emitter.arrange({x, layout}, split);
-    SmallVector<int64_t> starts(split.size(), 0), limits = axes.shape(split),
-                                                  strides(split.size(), 1);
-    int64_t size = limits.back();
-    limits.back() = size / 2;
-    Value a = emitter.make<SliceOp>(paired, starts, limits, strides);
-    starts.back() = size / 2;
-    limits.back() = size;
-    Value b = emitter.make<NegOp>(emitter.make<SliceOp>(paired, starts, limits, strides));
-    Value turned = emitter.arrange(
-        {emitter.make<ConcatenateOp>(paired.getType(), ValueRange{b, a}, split.size() - 1), split},
-        layout);
-    Value along = emitter.make<MulOp>(x, emitter.arrange(arguments[1], layout));
-    return emitter.make<AddOp>(along,
-                               emitter.make<MulOp>(turned, emitter.arrange(arguments[2], layout)));
   }
 
   Raiser &raiser;
@@ -289,8 +218,6 @@ private:
   Axes &axes;
   /// The axis of size 2 that tells a from b.
   Axis half = 0;
-  Index layout;
-  bool isInterleaved = false;
 };
 
 } // namespace
@@ -309,6 +236,9 @@ void raiseRopes(Raiser &raiser) {
                         }) &&
            ShapedType::isStaticShape(shapeOf(op->getResult(0)));
   };
+  raiser.forEachAnchor(isOverwrite, [&](Operation *anchor) {
+    return RopeMatcher(raiser).raiseScattered(cast<ScatterOp>(anchor));
+  });
   raiser.forEachAnchor(isJoin, [&](Operation *anchor) {
     auto join = cast<ConcatenateOp>(anchor);
     TypeRange parts = join.getOperandTypes();

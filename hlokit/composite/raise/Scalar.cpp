@@ -166,6 +166,13 @@ Kind kindOf(Operation *op) {
   return kind;
 }
 
+bool isOverwrite(Operation *op) {
+  if (!isa<ScatterOp>(op) || op->getNumResults() != 1)
+    return false;
+  Block &body = op->getRegion(0).front();
+  return llvm::hasSingleElement(body) && body.back().getOperand(0) == body.getArgument(1);
+}
+
 double apply(Kind kind, Operation *op, double a, double b, double c) {
   switch (kind) {
   case Kind::Add:

@@ -31,6 +31,9 @@ bool isPlainTensor(mlir::Type type);
 /// Opaque unless every operand and the result are plain tensors.
 Kind kindOf(mlir::Operation *op);
 
+/// Whether the op is a scatter of one tensor that replaces the elements it reaches.
+bool isOverwrite(mlir::Operation *op);
+
 /// A pointwise op on up to three numbers, with booleans as 0 and 1.
 double apply(Kind kind, mlir::Operation *op, double a, double b, double c);
 

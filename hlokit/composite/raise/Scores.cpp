@@ -1,5 +1,7 @@
 #include "hlokit/composite/raise/Scores.h"
 
+#include "hlokit/composite/raise/Piece.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -14,8 +16,21 @@ constexpr double maskedScore = -9000;
 /// Clipping scores this far out only keeps masked ones finite. The largest f16 is 65504.
 constexpr double harmlessLimit = 60000;
 
+/// A mask this low hides the scores as well without a gate, also in a row that is masked
+/// throughout.
+constexpr double gatedScore = -9e8;
+
 /// Adding any score to a number below this leaves it as it is.
 constexpr double absorbingScore = -1e20;
+
+bool holdsBits(Operation *op) {
+  auto isBit = [](Value value) {
+    return llvm::is_contained({0.0, 1.0}, constantOf(value).value_or(2));
+  };
+  if (auto select = dyn_cast_if_present<SelectOp>(op))
+    return isBit(select.getOnTrue()) && isBit(select.getOnFalse());
+  return isa_and_present<ConvertOp>(op) && isTensorOf(op->getOperand(0).getType(), Elements::Bool);
+}
 
 } // namespace
 
@@ -73,6 +88,8 @@ Scores::Step Scores::classify(Term *term, unsigned scores) const {
   if ((term->kind == Kind::Multiply || (term->kind == Kind::Divide && scores == 0)) &&
       formula.axes.within(formula.axes.leaves(other->index), formula.rowAxes).empty())
     return {Step::Weigh, term, scores};
+  if (term->kind == Kind::Multiply)
+    return {Step::Gate, term, scores};
   if (term->kind == Kind::Select && isConstant)
     return {Step::Select, term, scores, other->constant};
   if (term->kind == Kind::Maximum && isConstant)
@@ -82,12 +99,27 @@ Scores::Step Scores::classify(Term *term, unsigned scores) const {
   return {Step::Unknown, term, scores};
 }
 
+/// As in `scores * seen - 1e10 * (1 - seen)`, where `seen` holds only zeros and ones.
+bool Scores::isGateOfMask(const Step &gate) const {
+  const Step *mask = &gate + 1;
+  if (mask == steps.end() ||
+      llvm::any_of(ArrayRef(mask, steps.end()),
+                   [](const Step &step) { return step.effect == Step::Scale; }) ||
+      (mask->effect != Step::Add && mask->effect != Step::Subtract) || !holdsBits(gate.other()->op))
+    return false;
+  std::optional<Piece> piece = Piece::between(formula, gate.other(), mask->other());
+
+  return piece && !piece->hasReduction() &&
+         piece->evaluate(Samples{0.0})[0] * (mask->effect == Step::Add ? 1 : -1) <= gatedScore;
+}
+
 void Scores::interpret() {
   bool isCapped = false;
   double afterCap = 1;
   const Step *firstMask = llvm::find_if(steps, [](const Step &step) { return step.isMask(); });
   for (const Step &step : steps) {
-    if (step.effect == Step::Unknown)
+    if (step.effect == Step::Unknown ||
+        (step.effect == Step::Gate && (firstMask < &step || !isGateOfMask(step))))
       objection = "its scores pass through an op that is no constant scale, soft cap or mask";
     if (step.effect == Step::Cap && (std::exchange(isCapped, true) || firstMask < &step))
       objection = "its scores are capped twice, or after they are masked";
@@ -136,9 +168,9 @@ Value Scores::weigh(Emitter &emitter, const Placed &queries) const {
   return weighed;
 }
 
-void Scores::skipWeighing(Emitter &emitter) const {
+void Scores::skipFactors(Emitter &emitter) const {
   for (const Step &step : steps)
-    if (step.effect == Step::Weigh)
+    if (step.effect == Step::Weigh || step.effect == Step::Gate)
       skip(emitter, step);
 }
 
@@ -152,6 +184,11 @@ unsigned Scores::narrowestBits() const {
 bool Scores::masksWith(Term *term) const {
   return llvm::any_of(masking,
                       [&](const Step &step) { return step.isMask() && step.other() == term; });
+}
+
+bool Scores::isMaskedOnlyBy(Term *condition) const {
+  return masking.size() == 1 && masking[0].effect == Step::Select && masking[0].scores == 1 &&
+         masking[0].other() == condition;
 }
 
 bool Scores::isBoolean() const {

@@ -15,11 +15,14 @@ public:
 
   unsigned narrowestBits() const;
   bool masksWith(Term *term) const;
+  bool isMaskedOnlyBy(Term *condition) const;
 
   /// A factor that is not a constant cannot be an attribute, but it can go into the queries.
   bool canWeigh(mlir::Type queryType) const;
   mlir::Value weigh(Emitter &emitter, const Placed &queries) const;
-  void skipWeighing(Emitter &emitter) const;
+
+  /// Makes the terms leave out those factors, and any that only repeats a mask.
+  void skipFactors(Emitter &emitter) const;
 
   /// All masks as one of `index`, less the dimensions that it does not vary in.
   std::optional<Placed> makeMask(Emitter &emitter, const Index &index) const;
@@ -33,7 +36,7 @@ public:
 
 private:
   struct Step {
-    enum Effect { Keep, Scale, Weigh, Limit, Cap, Add, Subtract, Select, Unknown } effect;
+    enum Effect { Keep, Scale, Weigh, Gate, Limit, Cap, Add, Subtract, Select, Unknown } effect;
     Term *term;
     /// Which operand is the scores.
     unsigned scores;
@@ -48,6 +51,7 @@ private:
   Step classify(Term *term, unsigned scores) const;
   void skip(Emitter &emitter, const Step &step) const;
   void interpret();
+  bool isGateOfMask(const Step &gate) const;
   bool isBoolean() const;
   bool isSingleSum() const;
   mlir::Value mergeBoolean(Emitter &emitter, const Index &index) const;

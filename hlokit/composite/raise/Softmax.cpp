@@ -19,6 +19,19 @@ std::optional<int64_t> soleDimension(Formula &formula, const Index &index) {
   return dimensions && dimensions->size() == 1 ? std::optional(dimensions->front()) : std::nullopt;
 }
 
+Samples softmaxOf(ArrayRef<double> x, double share) {
+  Samples result;
+  for (; !x.empty(); x = x.drop_front(Piece::rowLength)) {
+    ArrayRef<double> row = x.take_front(Piece::rowLength);
+    double largest = *llvm::max_element(row), total = 0;
+    for (double number : row)
+      total += share * std::exp(number - largest);
+    for (double number : row)
+      result.push_back(std::exp(number - largest) / total);
+  }
+  return result;
+}
+
 double distanceFromSoftmax(const Piece &piece) {
   // Not subtracting the maximum is a spelling too, so no exponential of a probe may overflow.
   Samples x = probeRows({1e-6, 0.1, 1, -3, 12, -40, 300});
@@ -30,16 +43,19 @@ double distanceFromSoftmax(const Piece &piece) {
     x.back() = threshold;
   }
 
-  Samples expected(x.size());
-  for (size_t row = 0; row < x.size(); row += Piece::rowLength) {
-    ArrayRef<double> numbers = ArrayRef(x).slice(row, Piece::rowLength);
-    double largest = *llvm::max_element(numbers), total = 0;
-    for (double number : numbers)
-      total += piece.share * std::exp(number - largest);
-    for (auto [i, number] : llvm::enumerate(numbers))
-      expected[row + i] = std::exp(number - largest) / total;
+  return largestError(piece.evaluate(x), softmaxOf(x, piece.share), 1e-12);
+}
+
+/// Whether `masked`, of x and a mask, and `plain`, of x with the mask applied, are its softmax.
+bool agreeUnderMask(const Piece &masked, const Piece &plain) {
+  Samples x = probeRows({1, -3, 40, 300}), mask, hidden;
+  for (auto [i, number] : llvm::enumerate(x)) {
+    mask.push_back(i % 3 != 2);
+    hidden.push_back(mask.back() != 0 ? number : -INFINITY);
   }
-  return largestError(piece.evaluate(x), expected, 1e-12);
+  Samples expected = softmaxOf(hidden, plain.share);
+  return largestError(masked.evaluate({x, mask}), expected, 1e-12) <= tolerance &&
+         largestError(plain.evaluate(hidden), expected, 1e-12) <= tolerance;
 }
 
 bool raiseAt(Raiser &raiser, Operation *root) {
@@ -56,13 +72,50 @@ bool raiseAt(Raiser &raiser, Operation *root) {
   return true;
 }
 
-bool isSumOfExponentials(Operation *op) {
-  if (!isa<stablehlo::ReduceOp>(op) || kindOf(op) != Kind::Sum)
+/// A softmax that leaves elements out of its sum is the plain one of x with those at -infinity.
+bool raiseMaskedAt(Raiser &raiser, Operation *root) {
+  Formula formula = raiser.newFormula();
+  Term *result = formula.liftResult(root), *summed = result;
+  for (int steps = 0; steps < 6 && !formula.open(summed).empty() && summed->kind != Kind::Select;
+       ++steps)
+    summed = summed->operands[summed == result ? 1 : 0];
+  if (summed->kind != Kind::Select || summed->operands.empty())
     return false;
-  Operation *source = op->getOperand(0).getDefiningOp();
+
+  // The decomposition is the program's arithmetic where the mask is true throughout.
+  Term *mask = summed->operands[0], original = *mask;
+  if (!mask->operands.empty())
+    return false;
+  mask->kind = Kind::Constant;
+  mask->constant = 1;
+  std::optional<Piece> plain = matchSoftmax(raiser, formula, result, formula.narrowedTo(result));
+  std::optional<Piece> masked =
+      plain ? Piece::between(formula, {plain->inputs[0], mask}, plain->result) : std::nullopt;
+  if (!masked || !agreeUnderMask(*masked, *plain))
+    return false;
+
+  CompositeInfo info = announceSoftmax(raiser, formula, *plain);
+  raiser.replace(formula, *plain->result, [&](Emitter &emitter) {
+    const Index &index = result->index;
+    Value x = emitter.fetch(plain->inputs[0], index), seen = emitter.fetch(&original, index);
+    x = emitter.make<stablehlo::SelectOp>(
+        seen, x, emitter.constant(plain->inputs[0]->type(), -INFINITY, index));
+    return Placed{emitUnary(emitter, info, *plain, x), index};
+  });
+  return true;
+}
+
+Operation *sourceOf(Value value) {
+  Operation *source = value.getDefiningOp();
   for (int steps = 0; steps < 8 && (isLayout(source) || kindOf(source) == Kind::Convert); ++steps)
     source = source->getOperand(0).getDefiningOp();
-  return kindOf(source) == Kind::Exp;
+  return source;
+}
+
+/// What a sum adds up, or null for any other op.
+Operation *summand(Operation *op) {
+  return isa<stablehlo::ReduceOp>(op) && kindOf(op) == Kind::Sum ? sourceOf(op->getOperand(0))
+                                                                 : nullptr;
 }
 
 } // namespace
@@ -123,12 +176,27 @@ std::optional<int64_t> softmaxDimension(Raiser &raiser, Operation *op, int depth
   return soleDimension(formula, index);
 }
 
+void raiseMaskedSoftmaxes(Raiser &raiser) {
+  auto isMaskedSum = [](Operation *op) {
+    Operation *select = summand(op);
+    return kindOf(select) == Kind::Select && kindOf(sourceOf(select->getOperand(1))) == Kind::Exp;
+  };
+  if (raiser.wants("softmax"))
+    raiser.forEachAnchor(isMaskedSum, [&](Operation *anchor) {
+      return llvm::any_of(raiser.possibleResults(anchor, 1), [&](Operation *root) {
+        return isa<stablehlo::DivOp>(root) && raiseMaskedAt(raiser, root);
+      });
+    });
+}
+
 void raiseSoftmaxes(Raiser &raiser) {
   if (raiser.wants("softmax"))
-    raiser.forEachAnchor(isSumOfExponentials, [&](Operation *anchor) {
-      return llvm::any_of(raiser.possibleResults(anchor, 6),
-                          [&](Operation *root) { return raiseAt(raiser, root); });
-    });
+    raiser.forEachAnchor([](Operation *op) { return kindOf(summand(op)) == Kind::Exp; },
+                         [&](Operation *anchor) {
+                           return llvm::any_of(
+                               raiser.possibleResults(anchor, 6),
+                               [&](Operation *root) { return raiseAt(raiser, root); });
+                         });
 }
 
 } // namespace hlokit::raising

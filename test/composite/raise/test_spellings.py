@@ -94,6 +94,16 @@ def rotate_complex(x, angles):
     return jnp.stack([turned.real, turned.imag], -1).reshape(x.shape)
 
 
+def rotate_by_sum(x, angles):
+    turned = (x[..., ::2] + 1j * x[..., 1::2]) * jnp.exp(1j * angles)
+    return jnp.stack([turned.real, turned.imag], -1).reshape(x.shape)
+
+
+def rotate_in_place(x, cos, sin):
+    a, b = x[..., ::2], x[..., 1::2]
+    return x.at[..., 1::2].set(b * cos + a * sin).at[..., ::2].set(a * cos - b * sin)
+
+
 def rotate_part(x, cos, sin):
     a, b = x[..., :4], x[..., 4:8]
     return jnp.concatenate([a * cos + b * sin, a * -sin + b * cos, x[..., 8:]], -1)
@@ -112,6 +122,11 @@ def grouped_capped(q, k, v, mask):
     scores = jnp.where(mask[:, :, None], jnp.tanh(scores / 3.0) * 3.0, -2.3819763e38)
     weights = nn.softmax(wide(scores)).astype(k.dtype).reshape(2, 5, 2, 3, 7)
     return jnp.einsum("btkgs,bskh->btkgh", weights, v).reshape(q.shape)
+
+
+def gated(scores, seen):
+    seen = wide(seen)
+    return scores * seen - 1e10 * (1 - seen)
 
 
 def divided_late(q, k, v, axis=-1):
@@ -153,6 +168,7 @@ FOUND = {
     "softmax_first_axis": (lambda x: nn.softmax(x, 0), "4x8", "softmax", {"axis": 0}),
     "softmax_unshifted": (lambda x: jnp.exp(x) / jnp.exp(x).sum(1)[:, None], "4x8", "softmax", {"axis": 1}),
     "softmax_logarithms": (lambda x: jnp.exp(x - nn.logsumexp(x, -1, keepdims=True)), "4x8", "softmax", {}),
+    "softmax_where": (lambda x, m: nn.softmax(x, where=m), "4x8:bf16 8:bool", "softmax", {}),
     "softmax_f16": (nn.softmax, "4x8:f16", "softmax", {}),
     "rms_bare": (rms, "4x8", "rms_norm", LAST | {"epsilon": 1e-6}),
     "rms_no_epsilon": (lambda x: x / jnp.linalg.norm(x, axis=1)[:, None] * 3, "4x9", "rms_norm", {"epsilon": 0}),
@@ -173,6 +189,8 @@ FOUND = {
     "rope_pairs": (rotate_pairs, "2x5x8 5x4x2", "rope", {"interleaved": True}),
     "rope_every_two": (rotate_every_two, "2x5x8 5x4 5x4", "rope", {"interleaved": True}),
     "rope_gathered": (rotate_gathered, "2x5x8 5x4 5x4", "rope", {"interleaved": True}),
+    "rope_complex_sum": (rotate_by_sum, "2x5x8 5x4", "rope", {"interleaved": True}),
+    "rope_scattered": (rotate_in_place, "2x5x8 5x4 5x4", "rope", {"interleaved": True}),
     "rope_complex": (rotate_complex, "2x5x8 5x4", "rope", {"interleaved": True}),
     "rope_partial_backward": (rotate_part, "2x5x12 5x4 5x4", "rope", {"interleaved": False}),
     "attention_plain": (attend, QKV, "attention", {"scale": 0.25}),
@@ -182,6 +200,8 @@ FOUND = {
     "attention_variable_scale": (attend_with(lambda s, t: s / jnp.exp(t)), QKV + " 3x1x1", "attention", {"scale": 1}),
     "attention_clipped_far_out": (attend_with(lambda s: jnp.clip(s, -1e8, 1e8)), QKV, "attention", {}),
     "attention_constant_bias": (attend_with(lambda s: (two := jnp.full_like(s, 2)) * s + two), QKV, "attention", {}),
+    "attention_where": (lambda q, k, v, m: nn.softmax(q @ k.mT, where=m) @ v, QKV + " 5x7:bool", "attention", {}),
+    "attention_gated": (attend_with(gated), QKV + " 5x7:bool", "attention", {}),
     "attention_learned_queries": (pooled, "3x8 2x7x8", "attention", {}),
     "attention_merged_heads": (merged_heads, "2x5x12", "attention", {}),
     "attention_repeat": (shared_by(lambda x: x.repeat(2, 1)), "2x4x5x8 2x2x7x8 2x2x7x8", "attention", {}),
@@ -246,6 +266,7 @@ NEAR_MISSES = {
     "softmax_plus_epsilon": (softmax_with(1e-6), "4x8", ""),
     "softmax_transposed_sums": (lambda x: jnp.exp(x) / jnp.exp(x).sum(1), "8x8", ""),
     "softmax_two_axes": (lambda x: nn.softmax(x, (1, 2)), "2x3x4", ""),
+    "softmax_masks_only_its_sum": (lambda x, m: jnp.exp(x) / jnp.exp(x).sum(where=m), "8 8:bool", ""),
     "log_softmax": (nn.log_softmax, "4x8", ""),
     "norm_unbiased": (lambda x: standardized(x, ddof=1), "4x8", ""),
     "norm_unbiased_wide": (lambda x: standardized(x, ddof=1), "2x16384", ""),
@@ -271,6 +292,7 @@ NEAR_MISSES = {
     "attention_clipped": (attend_with(lambda s: jnp.clip(s, -50, 50)), QKV, "softmax"),
     "attention_divided_by_other_sums": (lambda *xs: divided_late(*xs, axis=-2), SQUARE, ""),
     "attention_keys_are_values": (lambda q, k: attend(q, k, k), "5x1 7x1", "softmax"),
+    "attention_gated_by_floats": (attend_with(gated), QKV + " 5x7", "softmax"),
     "attention_relu_scores": (attend_with(nn.relu), QKV, "softmax"),
     "attention_masked_weights": (lambda q, k, v: jnp.tril(nn.softmax(q @ k.mT)) @ v, SQUARE, "softmax"),
 }

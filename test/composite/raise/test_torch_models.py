@@ -3,7 +3,6 @@
 import pytest
 import torch
 import transformers
-
 from hlokit.torch import exported_program_to_stablehlo
 
 SIZES = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 1, "num_attention_heads": 4}
