@@ -173,6 +173,13 @@ TEST_F(Damage, NestingIsLimitedInAttributesThatAreStoredAsText) {
   EXPECT_HOLDS(read(bytecode(*moduleWith(opaque))), "deeper than the limit of 1000");
 }
 
+TEST_F(Damage, TextWithABadLastTokenIsRefused) {
+  context->allowUnregisteredDialects();
+  std::string bytes = bytecode(*parse("func.func private @f(!t.ab)"));
+  bytes[bytes.find("!t.ab") + 4] = '"';
+  EXPECT_HOLDS(read(bytes), "file: error: this MLIR bytecode is damaged");
+}
+
 TEST_F(Damage, SharedPartsCannotExpandWithoutLimit) {
   Attribute array = BoolAttr::get(context.get(), true);
   for (int level = 0; level < 100; ++level)

@@ -108,13 +108,18 @@ T Entries::decode(const Container::Entry &entry) {
     if (fault || !text.consume_back(StringRef("\0", 1)) ||
         failed(checkText({text, "<text in bytecode>"}, context)))
       return nullptr;
-    size_t parsed = 0;
+    // The parser reports a bad token after a whole value, and then returns the value.
+    bool isClean = true;
+    ScopedDiagnosticHandler watcher(context, [&](Diagnostic &) {
+      isClean = false;
+      return failure();
+    });
     T value;
     if constexpr (isType)
-      value = parseType(text, context, &parsed);
+      value = parseType(text, context);
     else
-      value = parseAttribute(text, context, /*type=*/nullptr, &parsed);
-    return parsed == text.size() ? value : nullptr;
+      value = parseAttribute(text, context);
+    return isClean ? value : nullptr;
   }
 
   EntryReader in(entry.bytes, *this, fault);
