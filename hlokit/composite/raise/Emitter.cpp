@@ -142,6 +142,25 @@ Value Emitter::arrange(const Placed &source, const Index &index) {
   return reshape(broadcast(moved, spread, *findDimensions(ordered, spread)), index).value;
 }
 
+Value Emitter::half(const Placed &source, int64_t which) {
+  SmallVector<int64_t> limits = axes.shape(source.index), shape = limits;
+  SmallVector<int64_t> starts(shape.size(), 0), strides(shape.size(), 1);
+  shape.back() /= 2;
+  starts.back() = which * shape.back();
+  limits.back() = starts.back() + shape.back();
+  if (ShapedType::isStaticShape(shape))
+    return make<SliceOp>(source.value, starts, limits, strides);
+
+  auto numbers = [&](ArrayRef<int64_t> list) {
+    return make<ConstantOp>(builder.getI32TensorAttr(llvm::to_vector_of<int32_t>(list)));
+  };
+  Index end = source.index;
+  end.back() = axes.add(limits.back())[0];
+  Value from = numbers(starts), to = shapeOperand(end), steps = numbers(strides);
+  return make<RealDynamicSliceOp>(cast<RankedTensorType>(source.value.getType()).clone(shape),
+                                  source.value, from, to, steps);
+}
+
 Value Emitter::constant(Type elementType, double number, const Index &index) {
   Attribute element = isa<FloatType>(elementType) ? builder.getFloatAttr(elementType, number)
                                                   : Attribute(builder.getBoolAttr(number != 0));

@@ -27,6 +27,9 @@ public:
   /// Transposes, reshapes and broadcasts to `index`, which has all axes of the source.
   mlir::Value arrange(const Placed &source, const Index &index);
 
+  /// The first or the second half of the last dimension.
+  mlir::Value half(const Placed &source, int64_t which);
+
   mlir::Value constant(mlir::Type elementType, double number, const Index &index);
   mlir::Value convert(mlir::Value value, mlir::Type elementType);
 

@@ -13,7 +13,8 @@ namespace {
 constexpr int64_t maxIndices = 4096;
 
 bool makesIndices(Operation *op) {
-  return isa<ConstantOp, IotaOp, AddOp, MulOp, ConvertOp, BroadcastInDimOp, ReshapeOp>(op);
+  return isa<ConstantOp, IotaOp, AddOp, MulOp, ConvertOp, BroadcastInDimOp, ReshapeOp,
+             ConcatenateOp>(op);
 }
 
 /// Null unless a few small ops compute the indices from constants.
@@ -46,8 +47,7 @@ std::optional<Window> indexedWindow(Value whole, Value part, Value startIndices,
       windowDimensions.size() + 1 != shape.size())
     return std::nullopt;
   int64_t along = indexed[0];
-  ElementsAttr folded = foldIndices(startIndices);
-  std::optional<SmallVector<int64_t>> indices = folded ? integersOf(folded) : std::nullopt;
+  std::optional<SmallVector<int64_t>> indices = integersOf(foldIndices(startIndices));
   if (!indices || indices->empty() ||
       llvm::any_of(*indices, [&](int64_t index) { return index < 0 || index >= shape[along]; }))
     return std::nullopt;
@@ -84,7 +84,27 @@ std::optional<int64_t> overwrittenParity(ScatterOp scatter) {
   return window->starts.back();
 }
 
+/// A dimension of dynamic size must start at 0; where it ends is left open.
+std::optional<Window> dynamicWindow(RealDynamicSliceOp slice) {
+  std::optional<SmallVector<int64_t>> starts = integersOf(foldIndices(slice.getStartIndices()));
+  std::optional<SmallVector<int64_t>> strides = integersOf(foldIndices(slice.getStrides()));
+  if (!starts || !strides)
+    return std::nullopt;
+  Window window{*starts, {}, *strides};
+  for (auto [start, stride, whole, part] :
+       llvm::zip(*starts, *strides, shapeOf(slice.getOperand()), shapeOf(slice))) {
+    if (ShapedType::isDynamic(whole) || ShapedType::isDynamic(part)
+            ? whole != part || start != 0 || stride != 1
+            : start < 0 || start > whole || stride < 1 || (whole - start - 1) / stride + 1 < part)
+      return std::nullopt;
+    window.limits.push_back(ShapedType::isDynamic(part) ? part : start + (part - 1) * stride + 1);
+  }
+  return window;
+}
+
 std::optional<Window> windowOf(Operation *op) {
+  if (auto slice = dyn_cast<RealDynamicSliceOp>(op))
+    return dynamicWindow(slice);
   if (auto slice = dyn_cast<SliceOp>(op))
     return Window{llvm::to_vector(slice.getStartIndices()),
                   llvm::to_vector(slice.getLimitIndices()), llvm::to_vector(slice.getStrides())};
@@ -97,7 +117,7 @@ std::optional<Window> windowOf(Operation *op) {
 
 } // namespace
 
-bool isSlicing(Operation *op) { return isa_and_present<SliceOp, GatherOp>(op); }
+bool isSlicing(Operation *op) { return isa_and_present<SliceOp, RealDynamicSliceOp, GatherOp>(op); }
 
 SmallVector<Value, 2> interleavedParts(ScatterOp second) {
   auto first = second.getInputs()[0].getDefiningOp<ScatterOp>();
@@ -156,8 +176,7 @@ std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half) {
   if (!isSlicing(a->op) || !isSlicing(b->op) || !formula.axes.same(a->index, b->index))
     return std::nullopt;
   Value source = a->op->getOperand(0);
-  if (!isSameValue(source, b->op->getOperand(0)) || !isPlainTensor(source.getType()) ||
-      !ShapedType::isStaticShape(shapeOf(source)))
+  if (!isSameValue(source, b->op->getOperand(0)) || !isPlainTensor(source.getType()))
     return std::nullopt;
   std::optional<Window> first = windowOf(a->op), second = windowOf(b->op);
   if (!first || !second || first->strides != second->strides)

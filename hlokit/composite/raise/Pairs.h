@@ -22,7 +22,8 @@ struct Pairs {
 bool isSlicing(mlir::Operation *op);
 
 /// Finds the tensor of which `a` and `b` are neighbouring runs, or the even and the odd elements.
-/// `half` is the axis of size 2 that is 0 in `a` and 1 in `b`.
+/// `half` is the axis of size 2 that is 0 in `a` and 1 in `b`. The caller must show that they span
+/// its dimensions of dynamic size.
 std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half);
 
 /// The even and the odd elements of the last dimension, if this scatter and the one before it write

@@ -21,6 +21,8 @@ struct Product {
   bool isNegative;
 };
 
+bool isStatic(Value value) { return ShapedType::isStaticShape(shapeOf(value)); }
+
 class RopeMatcher {
 public:
   explicit RopeMatcher(Raiser &raiser)
@@ -43,6 +45,8 @@ public:
         return false;
       half = (*parts)[0][0];
       dimension = (*parts)[1];
+      if (!llvm::equal(axes.shape(index), shapeOf(join.getInputs()[0])))
+        return false;
       Signed b = strip(formula.lift({join.getInputs()[0], index}));
       Signed a = strip(formula.lift({join.getInputs()[1], index}));
       std::optional<Pairs> pairs = findPairs(formula, a.term, b.term, half);
@@ -61,6 +65,8 @@ public:
   /// `concatenate(a * cos - b * sin, b * cos + a * sin)`, or the parts of a complex product, as the
   /// operands `first` and `first + 1` of `join`.
   bool raiseHalves(ConcatenateOp join, unsigned first) {
+    if (!llvm::all_of(join.getInputs(), isStatic) || !isStatic(join))
+      return false;
     Index index = axes.add(shapeOf(join.getInputs()[first]));
     std::optional<Rotation> rotation = matchHalves(join.getInputs().slice(first, 2), index);
     if (!rotation)
@@ -87,7 +93,7 @@ public:
   /// The same two halves, as the even and the odd elements that two scatters write.
   bool raiseScattered(ScatterOp scatter) {
     SmallVector<Value, 2> parts = interleavedParts(scatter);
-    if (parts.empty() || parts[0].getType() != parts[1].getType() ||
+    if (parts.empty() || parts[0].getType() != parts[1].getType() || !isStatic(parts[0]) ||
         getElementTypeOrSelf(parts[0]) != getElementTypeOrSelf(scatter.getType(0)))
       return false;
     Index index = axes.add(shapeOf(parts[0]));
@@ -226,15 +232,9 @@ void raiseRopes(Raiser &raiser) {
   if (!raiser.wants("rope"))
     return;
   auto isJoin = [](Operation *op) {
-    return isa<ConcatenateOp>(op) && op->getNumOperands() <= 3 &&
-           isPlainTensor(op->getResult(0).getType()) &&
-           isTensorOf(op->getResult(0).getType(), Elements::Float) &&
-           llvm::all_of(op->getOperands(),
-                        [&](Value part) {
-                          return isPlainTensor(part.getType()) &&
-                                 ShapedType::isStaticShape(shapeOf(part));
-                        }) &&
-           ShapedType::isStaticShape(shapeOf(op->getResult(0)));
+    auto join = dyn_cast<ConcatenateOp>(op);
+    return join && op->getNumOperands() <= 3 && isTensorOf(join.getType(), Elements::Float) &&
+           isPlainTensor(join.getType()) && llvm::all_of(join.getOperandTypes(), isPlainTensor);
   };
   raiser.forEachAnchor(isOverwrite, [&](Operation *anchor) {
     return RopeMatcher(raiser).raiseScattered(cast<ScatterOp>(anchor));

@@ -16,7 +16,8 @@ bool Rotation::chooseLayout(Axes &axes, Axis pairAxis, const Index &index) {
   }
   AxisList last = axes.leaves(layout.back());
   isInterleaved = last.size() > 1 && last.back() == half;
-  return last.size() > 1 && (last.front() == half || isInterleaved) &&
+  return last.size() > 1 && !ShapedType::isDynamic(axes.size(last)) &&
+         (last.front() == half || isInterleaved) &&
          axes.covers(pairs.source.index, axes.leaves(layout));
 }
 
@@ -66,14 +67,8 @@ Value Rotation::rotate(Axes &axes, Emitter &emitter, ArrayRef<Placed> arguments)
     split.push_back({half});
   }
   Value paired = emitter.arrange({x, layout}, split);
-  SmallVector<int64_t> starts(split.size(), 0), limits = axes.shape(split),
-                                                strides(split.size(), 1);
-  int64_t size = limits.back();
-  limits.back() = size / 2;
-  Value a = emitter.make<SliceOp>(paired, starts, limits, strides);
-  starts.back() = size / 2;
-  limits.back() = size;
-  Value b = emitter.make<NegOp>(emitter.make<SliceOp>(paired, starts, limits, strides));
+  Value a = emitter.half({paired, split}, 0),
+        b = emitter.make<NegOp>(emitter.half({paired, split}, 1));
   Value turned = emitter.arrange(
       {emitter.make<ConcatenateOp>(paired.getType(), ValueRange{b, a}, split.size() - 1), split},
       layout);

@@ -128,7 +128,7 @@ std::optional<Piece> matchSoftmax(Raiser &raiser, Formula &formula, Term *result
       continue;
     double error = distanceFromSoftmax(*piece);
     if (error > tolerance) {
-      if (result->kind == Kind::Divide)
+      if (result->kind == Kind::Divide && error <= 1)
         raiser.refuse("softmax", llvm::formatv("its results are off by up to {0:e1}", error),
                       error);
     } else if (!soleDimension(formula, result->index)) {

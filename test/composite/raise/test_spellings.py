@@ -369,12 +369,12 @@ def test_gradient_reads_intermediates(raise_and_check):
 
 def test_dynamic_shapes(raise_and_check):
     def layer(x, scale):
-        h = standardized(rms(x) * scale)
+        h = rotate_half(standardized(rms(x) * scale), jnp.cos(x[0]), jnp.sin(x[0]))
         return nn.silu(attend(h, h, h, lambda s: jnp.where(jnp.tri(x.shape[1], dtype=bool), s, -jnp.inf)))
 
     x = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, t, 8"), jnp.float32)
     _, counts = raise_and_check(jax.export.export(jax.jit(layer))(x, *specs("8")).mlir_module())
-    assert counts == dict.fromkeys(["rms_norm", "layer_norm", "attention", "softmax", "silu"], 1)
+    assert counts == dict.fromkeys(["rms_norm", "layer_norm", "attention", "softmax", "silu", "rope"], 1)
 
 
 def test_operations_are_raised_one_at_a_time(raise_and_check):
