@@ -75,7 +75,8 @@ def against_jaxlib(folder: Path) -> Row:
             str(module)
 
     ours = measure(folder, steps, f"--pass-pipeline=builtin.module({WRAP})")
-    return Row("Parse, wrap and print 10,000 ops", ours.seconds, best_time(wrap_in_jaxlib, 1), "jaxlib")
+    theirs = best_time(wrap_in_jaxlib, 1)
+    return Row("Parse, wrap and print 10,000 ops", ours.seconds, theirs, "jaxlib", goal="30 times as fast")
 
 
 def rows() -> Iterator[Row]:

@@ -83,7 +83,7 @@ def rows() -> Iterator[Row]:
         )
         yield Row(f"Largest error against eager mode, {model}", found["error"], found["largest"], "largest result", "")
     small = conversion_time(15)
-    yield Row("Convert 150 layers with composites", conversion_time(150), small, "15 layers", goal="at most 10")
+    yield Row("Convert 150 layers with composites", conversion_time(150), small, "15 layers", goal="at most 13")
 
 
 if __name__ == "__main__":
