@@ -4,12 +4,13 @@ Each model runs in a process of its own, so that its peak memory is its own. The
 """
 
 import json
-import resource
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness import Row, best_time, print_rows
 
@@ -17,7 +18,8 @@ MODELS = ["openai-community/gpt2", "google-bert/bert-base-uncased", "google/vit-
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Not from getrusage, whose peak starts at that of the parent process."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def measure(name: str) -> dict[str, float]:
