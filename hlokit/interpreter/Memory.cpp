@@ -15,6 +15,8 @@ constexpr int64_t largeBytes = 1 << 16;
 
 thread_local std::shared_ptr<Budget> currentBudget;
 
+int64_t wholePages(int64_t bytes) { return llvm::alignTo(bytes, sysconf(_SC_PAGESIZE)); }
+
 void *mapPages(int64_t bytes) {
   void *data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED)
@@ -59,27 +61,42 @@ struct Allocation {
 } // namespace
 
 BufferPool::~BufferPool() {
-  for (Buffer buffer : spare)
-    munmap(buffer.data, buffer.bytes);
+  for (auto [data, bytes] : spare)
+    munmap(data, bytes);
+}
+
+void *BufferPool::takeSpare(int64_t bytes) {
+  auto best = spare.end();
+  for (auto each = spare.begin(); each != spare.end(); ++each)
+    if (each->second >= bytes && (best == spare.end() || each->second < best->second))
+      best = each;
+  if (best == spare.end())
+    return nullptr;
+  auto [data, available] = *best;
+  spare.erase(best);
+  if (available > bytes)
+    spare.emplace(data + bytes, available - bytes);
+  spareBytes -= bytes;
+  return data;
+}
+
+void BufferPool::makeRoom(int64_t bytes) {
+  int64_t needed = usedBytes + bytes, peak = std::max(peakBytes, needed);
+  int64_t allowed = std::min(peak + peak / 2, processLimit() / 2);
+  while (!spare.empty() && needed + spareBytes > allowed) {
+    auto smallest = llvm::min_element(spare, llvm::less_second());
+    munmap(smallest->first, smallest->second);
+    spareBytes -= smallest->second;
+    spare.erase(smallest);
+  }
 }
 
 void *BufferPool::take(int64_t bytes) {
+  bytes = wholePages(bytes);
   std::lock_guard lock(mutex);
-  void *data = nullptr;
-  auto found = llvm::find_if(llvm::reverse(spare), [&](Buffer b) { return b.bytes == bytes; });
-  if (found != spare.rend()) {
-    data = found->data;
-    spareBytes -= bytes;
-    spare.erase(std::next(found).base());
-  } else {
-    int64_t needed = usedBytes + bytes, peak = std::max(peakBytes, needed);
-    int64_t allowed = std::min(peak + peak / 2, processLimit() / 2);
-    auto kept = spare.begin();
-    for (; kept != spare.end() && needed + spareBytes > allowed; ++kept) {
-      munmap(kept->data, kept->bytes);
-      spareBytes -= kept->bytes;
-    }
-    spare.erase(spare.begin(), kept);
+  void *data = takeSpare(bytes);
+  if (!data) {
+    makeRoom(bytes);
     data = mapPages(bytes);
   }
   if (data)
@@ -88,8 +105,19 @@ void *BufferPool::take(int64_t bytes) {
 }
 
 void BufferPool::giveBack(void *buffer, int64_t bytes) {
+  bytes = wholePages(bytes);
   std::lock_guard lock(mutex);
-  spare.push_back({buffer, bytes});
+  auto joinWithNext = [&](auto first) {
+    auto next = std::next(first);
+    if (next != spare.end() && first->first + first->second == next->first) {
+      first->second += next->second;
+      spare.erase(next);
+    }
+  };
+  auto added = spare.emplace(static_cast<std::byte *>(buffer), bytes).first;
+  joinWithNext(added);
+  if (added != spare.begin())
+    joinWithNext(std::prev(added));
   spareBytes += bytes;
   usedBytes -= bytes;
 }

@@ -2,13 +2,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 namespace hlokit {
 
-/// Keeps large freed buffers for the next tensors of their size, also from one run to the next,
+/// Keeps the pages of large freed buffers for the next tensors, also from one run to the next,
 /// since fresh pages cost more than most ops do. What it keeps and what is in use together stay
 /// within one and a half times the most that was ever in use.
 class BufferPool {
@@ -20,14 +20,13 @@ public:
   void giveBack(void *buffer, int64_t bytes);
 
 private:
-  struct Buffer {
-    void *data;
-    int64_t bytes;
-  };
+  /// Cuts the smallest spare range that is large enough. Null if none is.
+  void *takeSpare(int64_t bytes);
+  void makeRoom(int64_t bytes);
 
   std::mutex mutex;
-  /// The oldest first.
-  std::vector<Buffer> spare;
+  /// Sizes by address. No two ranges touch.
+  std::map<std::byte *, int64_t> spare;
   int64_t spareBytes = 0, usedBytes = 0, peakBytes = 0;
 };
 

@@ -164,7 +164,7 @@ void Contractor::runTiled() {
 
 /// A panel of `lhs` stays in the first-level cache while it meets a strip of `rhs` in the second.
 void Contractor::multiplyBlock(int64_t batchIndex, Range rowRange, Range columnRange) const {
-  constexpr int64_t stripColumns = 192, maxDepthBytes = 1280;
+  constexpr int64_t stripColumns = 256, maxDepthBytes = 1280;
   Workspace &space = Workspace::get();
   auto start = [&](const View &view, const Dims &strides) {
     return view.bytes + offsetAt(batch.shape, strides, batchIndex) * byteWidth(view.type);
