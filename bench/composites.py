@@ -36,10 +36,13 @@ def nested(depth: int) -> list[str]:
     return opening + [marker(i, False) for i in reversed(range(depth))]
 
 
-def measure(folder: Path, steps: list[str], *passes: str) -> Usage:
-    program = folder / "program.mlir"
-    program.write_text(chain(steps))
-    return run_tool("hlokit-opt", program, *passes)
+def measure(folder: Path, programs: list[list[str]], *passes: str) -> list[Usage]:
+    """The fastest of five runs on each program, which take turns."""
+    paths = [folder / f"{index}.mlir" for index in range(len(programs))]
+    for path, steps in zip(paths, programs, strict=True):
+        path.write_text(chain(steps))
+    turns = [[run_tool("hlokit-opt", path, *passes) for path in paths] for _ in range(5)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True)]
 
 
 def linearity(folder: Path) -> Iterator[Row]:
@@ -53,7 +56,7 @@ def linearity(folder: Path) -> Iterator[Row]:
         ("Build and inline {} levels of nesting", 50, nested, [BUILD, INLINE]),
     ]
     for name, size, make, passes in cases:
-        small, large = (measure(folder, make(n), *passes) for n in (size, 10 * size))
+        small, large = measure(folder, [make(size), make(10 * size)], *passes)
         title, tenth = name.format(f"{10 * size:,}"), f"{size:,}"
         yield Row(title, large.seconds, small.seconds, tenth, goal="at most 13")
         yield Row(f"{title}: memory", large.peak_megabytes, small.peak_megabytes, tenth, "MB", "at most 13")
@@ -74,7 +77,7 @@ def against_jaxlib(folder: Path) -> Row:
             passmanager.PassManager.parse(f"builtin.module({WRAP})").run(module.operation)
             str(module)
 
-    ours = measure(folder, steps, f"--pass-pipeline=builtin.module({WRAP})")
+    [ours] = measure(folder, [steps], f"--pass-pipeline=builtin.module({WRAP})")
     theirs = best_time(wrap_in_jaxlib, 1)
     return Row("Parse, wrap and print 10,000 ops", ours.seconds, theirs, "jaxlib", goal="30 times as fast")
 

@@ -38,6 +38,12 @@ def best_time(action: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def best_in_turns(first: Callable[[], object], second: Callable[[], object], turns: int) -> tuple[float, float]:
+    """The shortest time of each. They take turns, so that a busy spell of the machine slows both."""
+    times = [(best_time(first, 1), best_time(second, 1)) for _ in range(turns)]
+    return min(each for each, _ in times), min(each for _, each in times)
+
+
 def run_tool(tool: str | Path, *arguments: str | Path) -> Usage:
     """Runs one of our tools by name, or any program by absolute path, and drops its output."""
     # GNU time starts the child from a small process, so our own memory does not count as the child's.

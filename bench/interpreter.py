@@ -10,7 +10,7 @@ import jax
 import jax.extend
 import jax.numpy as jnp
 import numpy as np
-from harness import Row, best_time, run_tool
+from harness import Row, best_in_turns, best_time, run_tool
 from jax import lax
 from jax.interpreters import mlir
 from jaxlib import xla_client
@@ -99,15 +99,12 @@ def against_xla(model: Model) -> Iterator[Row]:
         module = hlokit.parse(model.text)
         return lambda: module.run(*model.inputs)[0]
 
-    first = [best_time(lambda load=load: load()()) for load in (load_in_hlokit, load_in_xla)]
-    yield Row(f"Text to first result: {model.name}", first[0], first[1], "XLA", goal="1.5 times as fast")
+    first = best_in_turns(lambda: load_in_hlokit()(), lambda: load_in_xla()(), 10)
+    yield Row(f"Text to first result: {model.name}", *first, "XLA", goal="1.5 times as fast")
 
     ours, theirs = load_in_hlokit(), load_in_xla()
     expect_same(ours(), theirs())
-    # In turns, so that a busy spell of the machine slows both.
-    turns = [(best_time(ours), best_time(theirs)) for _ in range(3)]
-    ours_best, theirs_best = np.min(turns, axis=0)
-    yield Row(f"Steady state: {model.name}", ours_best, theirs_best, "XLA", goal="half as fast")
+    yield Row(f"Steady state: {model.name}", *best_in_turns(ours, theirs, 20), "XLA", goal="half as fast")
 
 
 def largest_live_bytes(text: str) -> int:

@@ -4,7 +4,7 @@ import runpy
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Row, best_time
+from harness import Row, best_in_turns
 
 import hlokit
 
@@ -18,8 +18,10 @@ def measure(layers: int) -> tuple[float, float, int]:
     found = [each for outer in module.transform("hlokit-raise-composites").composites() for each in outer.walk()]
     if sum(each.name == "hlokit.attention" for each in found) != layers:
         raise RuntimeError("an attention was not raised")
-    raising = best_time(lambda: module.transform("hlokit-raise-composites"), 5)
-    return raising, best_time(lambda: hlokit.parse(text), 5), len({each.decomposition for each in found})
+    raising, parsing = best_in_turns(
+        lambda: module.transform("hlokit-raise-composites"), lambda: hlokit.parse(text), 10
+    )
+    return raising, parsing, len({each.decomposition for each in found})
 
 
 def rows() -> Iterator[Row]:

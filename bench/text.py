@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import TOOLS, Row, best_time, run_tool
+from harness import TOOLS, Row, best_in_turns, run_tool
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 
@@ -37,10 +37,10 @@ def text_rows(ops: int, repeats: int) -> Iterator[Row]:
     def parse_with_jaxlib() -> ir.Module:
         return ir.Module.parse(text, context=mlir.make_ir_context())
 
-    times = best_time(lambda: hlokit.parse(text), repeats), best_time(parse_with_jaxlib, repeats)
+    times = best_in_turns(lambda: hlokit.parse(text), parse_with_jaxlib, repeats)
     yield Row(f"Parse and verify {ops:,} ops", *times, "jaxlib", goal="at least as fast")
     ours, theirs = hlokit.parse(text), parse_with_jaxlib().operation
-    times = best_time(ours.text, repeats), best_time(lambda: theirs.get_asm(assume_verified=True), repeats)
+    times = best_in_turns(ours.text, lambda: theirs.get_asm(assume_verified=True), repeats)
     yield Row(f"Print {ops:,} ops", *times, "jaxlib")
 
 
@@ -56,6 +56,6 @@ def start_up_row() -> Row:
 
 
 def rows() -> Iterator[Row]:
-    yield from text_rows(40_000, repeats=5)
-    yield from text_rows(400_000, repeats=2)
+    yield from text_rows(40_000, repeats=10)
+    yield from text_rows(400_000, repeats=3)
     yield start_up_row()
