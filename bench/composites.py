@@ -55,6 +55,8 @@ def linearity(folder: Path) -> Iterator[Row]:
         ("Build {} boundaries", 1_000, lambda boundaries: in_a_row(boundaries, 8), [BUILD]),
         ("Build and inline {} levels of nesting", 50, nested, [BUILD, INLINE]),
     ]
+    small, large = measure(folder, [adds(40_000), adds(400_000)])
+    yield Row("Parse and print 400,000 ops, with no pass", large.seconds, small.seconds, "40,000")
     for name, size, make, passes in cases:
         small, large = measure(folder, [make(size), make(10 * size)], *passes)
         title, tenth = name.format(f"{10 * size:,}"), f"{size:,}"
