@@ -26,8 +26,8 @@ TEST(BufferPool, SplitsAFreedBufferAndJoinsItAgain) {
   pool.giveBack(whole, 4 * megabyte);
 }
 
-TEST(BufferPool, BuffersInUseKeepTheirContents) {
-  std::mt19937 random(7);
+void takeAndGiveBackAtRandom(unsigned seed) {
+  std::mt19937 random(seed);
   BufferPool pool;
   std::array<std::span<uint8_t>, 12> slots;
   auto release = [&](size_t slot) {
@@ -36,7 +36,7 @@ TEST(BufferPool, BuffersInUseKeepTheirContents) {
     if (!buffer.empty())
       pool.giveBack(buffer.data(), buffer.size());
   };
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 250; ++round) {
     size_t slot = random() % slots.size(), bytes = 65536 + random() % 300000;
     release(slot);
     slots[slot] = {static_cast<uint8_t *>(pool.take(bytes)), bytes};
@@ -44,6 +44,13 @@ TEST(BufferPool, BuffersInUseKeepTheirContents) {
   }
   for (size_t slot = 0; slot < slots.size(); ++slot)
     release(slot);
+}
+
+TEST(BufferPool, BuffersInUseKeepTheirContents) {
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    SCOPED_TRACE(seed);
+    takeAndGiveBackAtRandom(seed);
+  }
 }
 
 } // namespace
