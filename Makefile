@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 export PATH := $(VENV)/bin:$(PATH)
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
+# Ninja picks its own number of jobs, and prints an error when it is offered make's job pipe.
+unexport MAKEFLAGS
 
 .PHONY: all build demo test lint bench wheel reference sanitize fuzz clean
 .DELETE_ON_ERROR:
