@@ -10,4 +10,4 @@ ruff format --check --quiet
 ruff check --quiet
 mypy
 python scripts/check_layers.py
-sources '*.cpp' | xargs -P "$(nproc)" -n 4 clang-tidy-22 -p build --quiet
+sources '*.cpp' | xargs python scripts/tidy.py

@@ -3,7 +3,7 @@
 
 using namespace mlir;
 
-constexpr StringRef kHelp =
+constexpr StringRef kInfoHelp =
     R"(Verifies a program, and prints its signature, op counts and tree of composites,
 and the oldest version of the portable format that can hold it.
 
@@ -18,7 +18,7 @@ Example:
 LogicalResult hlokit::tools::info(CommandLine line, MLIRContext &context) {
   cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-"));
   cl::opt<bool> json("json");
-  parseOptions(line, kHelp);
+  parseOptions(line, kInfoHelp);
 
   Buffer file = readFile(path, &context);
   if (!file)

@@ -14,7 +14,7 @@ using namespace mlir;
 namespace hlokit::tools {
 namespace {
 
-constexpr StringRef kHelp = R"(Runs passes on a StableHLO program, in the order given.
+constexpr StringRef kOptHelp = R"(Runs passes on a StableHLO program, in the order given.
 
 Usage: hlokit-opt [FILE] [--PASS[='option=value ...']]... [-o OUT]
 
@@ -93,7 +93,7 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
   registerDefaultTimingManagerCLOptions();
   cl::opt<std::string> inputPath(cl::Positional, cl::desc("FILE"), cl::init("-"));
   cl::opt<std::string> outputPath("o", cl::desc("The output file"), cl::init("-"));
-  parseOptions(line, kHelp);
+  parseOptions(line, kOptHelp);
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());

@@ -13,7 +13,8 @@ using namespace mlir;
 namespace hlokit::tools {
 namespace {
 
-constexpr StringRef kHelp = R"(Converts between text and portable artifacts, or runs a program.
+constexpr StringRef kTranslateHelp =
+    R"(Converts between text and portable artifacts, or runs a program.
 
 Usage: hlokit-translate --serialize|--deserialize|--interpret [FILE] [-o OUT]
 
@@ -96,7 +97,7 @@ struct Translator {
 LogicalResult translate(CommandLine line, MLIRContext &context) {
   Translator tool;
   registerAsmPrinterCLOptions();
-  parseOptions(line, kHelp);
+  parseOptions(line, kTranslateHelp);
   if (tool.serializes + tool.deserializes + tool.interprets != 1)
     return emitError(UnknownLoc::get(&context))
            << "give one of --serialize, --deserialize and --interpret; see --help";

@@ -5,7 +5,7 @@
 
 using namespace mlir;
 
-constexpr StringRef kHelp =
+constexpr StringRef kViewHelp =
     R"(Draws @main, or the only function, through Graphviz, with composites as nested boxes
 and shapes on the edges. A repeated layer is drawn once.
 
@@ -25,7 +25,7 @@ LogicalResult hlokit::tools::view(CommandLine line, MLIRContext &context) {
   cl::opt<std::string> outputPath("o", cl::init("-"));
   cl::opt<unsigned> depth("depth");
   cl::opt<bool> showsAll("all");
-  parseOptions(line, kHelp);
+  parseOptions(line, kViewHelp);
 
   OwningOpRef<ModuleOp> module = loadProgram(path, &context);
   if (!module)

@@ -1,5 +1,6 @@
 #include "hlokit/composite/Marker.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
 #include <map>

@@ -15,7 +15,7 @@ namespace {
 using enum ElementType;
 
 template <typename Kind>
-Registry::ChooseLoop loopsOf(Kind kind) {
+Registry::ChooseLoop loopsOfKind(Kind kind) {
   if constexpr (std::same_as<Kind, Reducer>)
     return [kind](ElementType type) { return reducerLoop(kind, type); };
   else
@@ -25,7 +25,7 @@ Registry::ChooseLoop loopsOf(Kind kind) {
 template <typename Kind>
 void addAll(Registry &registry, std::initializer_list<std::pair<const char *, Kind>> ops) {
   for (auto [name, kind] : ops)
-    registry.addElementwise(std::string("stablehlo.") + name, loopsOf(kind));
+    registry.addElementwise(std::string("stablehlo.") + name, loopsOfKind(kind));
 }
 
 /// CHLO has enums of its own, with the same values.
@@ -164,7 +164,7 @@ int PlanBuilder::addCompare(Values operands) {
                           : direction == NE                    ? Comparison::NotEqual
                           : direction == LT || direction == GT ? Comparison::Less
                                                                : Comparison::LessEqual;
-  return addArithmetic(loopsOf(comparison), operands, Bool);
+  return addArithmetic(loopsOfKind(comparison), operands, Bool);
 }
 
 int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values operands) {
@@ -181,7 +181,8 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
                          name)) {
     int value = addConvert(operands[0], resultType());
     bool extendsTrue = name.starts_with("arith.") && elementOf(operands[0]) == Bool;
-    return extendsTrue ? addArithmetic(loopsOf(Arithmetic::Negate), {value}, resultType()) : value;
+    return extendsTrue ? addArithmetic(loopsOfKind(Arithmetic::Negate), {value}, resultType())
+                       : value;
   }
   if (name == "arith.extui" || name == "arith.index_castui")
     return addConvert(addConvert(operands[0], withSign(elementOf(operands[0]), true)),
@@ -191,8 +192,9 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
   if (name == "stablehlo.select" || name == "arith.select")
     return addLoop(selectLoop(resultType()), {operands[1], operands[2], operands[0]}, resultType());
   if (name == "stablehlo.clamp") {
-    int raised = addArithmetic(loopsOf(Reducer::Maximum), {operands[1], operands[0]}, resultType());
-    return addArithmetic(loopsOf(Reducer::Minimum), {raised, operands[2]}, resultType());
+    int raised =
+        addArithmetic(loopsOfKind(Reducer::Maximum), {operands[1], operands[0]}, resultType());
+    return addArithmetic(loopsOfKind(Reducer::Minimum), {raised, operands[2]}, resultType());
   }
   if (auto reduce = dyn_cast<ReducePrecisionOp>(op)) {
     ElementType wide = computeType(resultType());

@@ -3,13 +3,13 @@
 #include "hlokit/transforms/ChloLowering.h"
 
 using namespace mlir;
-using namespace mlir::chlo;
 
 namespace hlokit {
 namespace {
 
 /// The others are a few plain ops, or have a region, which a composite's attributes cannot hold.
 bool isWorthNaming(Operation *op) {
+  using namespace chlo;
   return isa<AcosOp, AcoshOp, AsinOp, AsinhOp, AtanhOp, BesselI1eOp, CoshOp, DigammaOp, ErfOp,
              ErfInvOp, ErfcOp, LgammaOp, MulhiOp, NextAfterOp, PolygammaOp, RaggedDotOp, SinhOp,
              TopKOp, ZetaOp, AtanOp>(op);
@@ -17,6 +17,7 @@ bool isWorthNaming(Operation *op) {
 
 /// XLA turns composites of version 1 with these attributes back into its own ops.
 CompositeInfo describe(Operation *op) {
+  using namespace chlo;
   Builder builder(op);
   CompositeInfo info{.name = op->getName().getStringRef().str(), .version = 1};
   if (auto topK = dyn_cast<TopKOp>(op)) {

@@ -48,7 +48,7 @@ std::pair<const Activation *, double> nearest(const Piece &piece, const Samples 
   return best;
 }
 
-bool raiseAt(Raiser &raiser, Operation *root) {
+bool raiseActivationAt(Raiser &raiser, Operation *root) {
   Formula formula = raiser.newFormula();
   Term *result = formula.liftResult(root);
   for (auto [x, reductions] : formula.cuts(result)) {
@@ -100,7 +100,7 @@ void raiseActivations(Raiser &raiser) {
     return llvm::any_of(raiser.possibleResults(anchor, maxSteps), [&](Operation *root) {
       return isa<stablehlo::MulOp, stablehlo::DivOp, stablehlo::AddOp, stablehlo::SubtractOp>(
                  root) &&
-             tried.insert(root).second && raiseAt(raiser, root);
+             tried.insert(root).second && raiseActivationAt(raiser, root);
     });
   });
 }

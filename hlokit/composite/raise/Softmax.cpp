@@ -58,7 +58,7 @@ bool agreeUnderMask(const Piece &masked, const Piece &plain) {
          largestError(plain.evaluate(hidden), expected, 1e-12) <= tolerance;
 }
 
-bool raiseAt(Raiser &raiser, Operation *root) {
+bool raiseSoftmaxAt(Raiser &raiser, Operation *root) {
   Formula formula = raiser.newFormula();
   Term *result = formula.liftResult(root);
   std::optional<Piece> piece = matchSoftmax(raiser, formula, result, formula.narrowedTo(result));
@@ -195,7 +195,7 @@ void raiseSoftmaxes(Raiser &raiser) {
                          [&](Operation *anchor) {
                            return llvm::any_of(
                                raiser.possibleResults(anchor, 6),
-                               [&](Operation *root) { return raiseAt(raiser, root); });
+                               [&](Operation *root) { return raiseSoftmaxAt(raiser, root); });
                          });
 }
 

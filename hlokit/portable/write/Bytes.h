@@ -2,6 +2,7 @@
 
 #include "hlokit/portable/Codes.h"
 #include "mlir/Bytecode/Encoding.h"
+#include "llvm/ADT/SmallString.h"
 
 namespace hlokit::portable {
 
