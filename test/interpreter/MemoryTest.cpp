@@ -36,7 +36,7 @@ void takeAndGiveBackAtRandom(unsigned seed) {
     if (!buffer.empty())
       pool.giveBack(buffer.data(), buffer.size());
   };
-  for (int round = 0; round < 250; ++round) {
+  for (int round = 0; round < 1000; ++round) {
     size_t slot = random() % slots.size(), bytes = 65536 + random() % 300000;
     release(slot);
     slots[slot] = {static_cast<uint8_t *>(pool.take(bytes)), bytes};
