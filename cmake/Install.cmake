@@ -11,14 +11,13 @@ set_target_properties(hlokit_all PROPERTIES EXPORT_NAME hlokit)
 add_library(hlokit::hlokit ALIAS hlokit_all)
 
 install(TARGETS hlokit_all hlokit_headers EXPORT hlokit)
-file(GLOB folders RELATIVE ${PROJECT_SOURCE_DIR}/hlokit ${PROJECT_SOURCE_DIR}/hlokit/*)
-foreach(folder ${folders})
-  if(TARGET hlokit_${folder})
-    install(TARGETS hlokit_${folder} EXPORT hlokit)
-  endif()
+foreach(folder ${HLOKIT_FOLDERS})
+  install(TARGETS hlokit_${folder} EXPORT hlokit)
 endforeach()
-install(DIRECTORY hlokit ${HLOKIT_GENERATED_DIR}/hlokit compat/stablehlo TYPE INCLUDE
-  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td)
+install(DIRECTORY compat/stablehlo TYPE INCLUDE)
+# Which headers are included is only known once they have been generated.
+configure_file(cmake/InstallHeaders.cmake.in InstallHeaders.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/InstallHeaders.cmake)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/hlokit)
 configure_file(cmake/hlokitConfig.cmake.in hlokitConfig.cmake @ONLY)

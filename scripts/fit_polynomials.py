@@ -69,12 +69,12 @@ def fit(function: Function, interval: tuple[float, float], origin: float, bits: 
 
 def main() -> None:
     print("// Written by scripts/fit_polynomials.py.\n#pragma once\n")
-    print('#include "hlokit/transforms/chlo/Expression.h"\n\nnamespace hlokit::lowering {\n')
+    print('#include "hlokit/rewrite/Expression.h"\n\nnamespace hlokit::lowering {\n')
     for name, meaning, function, interval, origin in FITS:
         single = ", ".join(f"{c:.9g}" for c in fit(function, interval, origin, 24))
         double = ", ".join(map(repr, fit(function, interval, origin, 53)))
         print(f"/// {meaning} in {list(interval)}.")
-        print(f"inline constexpr Polynomial k{name}{{{origin}, {{{single}}}, {{{double}}}}};\n")
+        print(f"inline constexpr expr::Polynomial k{name}{{{origin}, {{{single}}}, {{{double}}}}};\n")
     print("} // namespace hlokit::lowering")
 
 

@@ -1,4 +1,4 @@
-#include "hlokit/io/Summary.h"
+#include "hlokit/inspect/Summary.h"
 #include "tools/Tool.h"
 
 using namespace mlir;

@@ -1,8 +1,8 @@
-#include "hlokit/io/Arguments.h"
-#include "hlokit/io/Arrays.h"
-#include "hlokit/io/Comparison.h"
+#include "hlokit/arrays/Arrays.h"
+#include "hlokit/compare/Arguments.h"
+#include "hlokit/compare/Comparison.h"
+#include "hlokit/compare/Results.h"
 #include "hlokit/io/Program.h"
-#include "hlokit/io/Results.h"
 #include "tools/Tool.h"
 
 using namespace mlir;

@@ -1,5 +1,5 @@
+#include "hlokit/inspect/Drawing.h"
 #include "hlokit/interpreter/Interpreter.h"
-#include "hlokit/io/Drawing.h"
 #include "hlokit/io/Program.h"
 #include "tools/Tool.h"
 

@@ -2,8 +2,8 @@
 // Usage: acme-backend PROGRAM
 
 #include "hlokit/composite/Passes.h"
-#include "hlokit/io/Context.h"
 #include "hlokit/io/Program.h"
+#include "hlokit/io/Registration.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/composite/Callees.h"
+#include "hlokit/ir/Callees.h"
 
 namespace hlokit {
 

@@ -43,10 +43,9 @@ public:
   /// `boundaries` are in the order of their first markers.
   LogicalResult run(ArrayRef<const Boundary *> boundaries) {
     // A dead op that reads an inside value must not count as a use of it.
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-      if (op.use_empty() && !op.mightHaveTrait<OpTrait::IsTerminator>() && !isMarker(&op) &&
-          !order.hasEffects(&op))
-        op.erase();
+    eraseIfUnused(llvm::to_vector(llvm::make_pointer_range(block)), [&](Operation *op) {
+      return op->getBlock() == &block && !isMarker(op) && !order.hasEffects(op);
+    });
 
     // A boundary waits for those that start within it, so inner ones come first.
     SmallVector<Span> waiting;

@@ -1,8 +1,9 @@
 // The two ways to undo composites: as calls, and as the ops of their decompositions.
 
-#include "hlokit/composite/Callees.h"
+#include "hlokit/rewrite/Inline.h"
 #include "hlokit/composite/Passes.h"
-#include "mlir/IR/IRMapping.h"
+#include "hlokit/ir/Callees.h"
+#include "hlokit/rewrite/Functions.h"
 
 using namespace mlir;
 using stablehlo::CompositeOp;
@@ -109,17 +110,9 @@ private:
     SmallVector<CompositeOp> pending = {outermost};
     while (!pending.empty()) {
       CompositeOp op = pending.pop_back_val();
-      Block &body = callees.calleeOf(op).front();
-      IRMapping copies;
-      copies.map(body.getArguments(), op.getOperands());
       OpBuilder builder(op);
-      for (Operation &original : body.without_terminator()) {
-        Operation *copy = builder.clone(original, copies);
-        copy->walk([&](Operation *each) { each->setLoc(inlinedLocation(each->getLoc(), site)); });
-        pending.append(selected(copy));
-      }
-      for (auto [result, returned] : llvm::zip(op.getResults(), body.back().getOperands()))
-        result.replaceAllUsesWith(copies.lookup(returned));
+      op.replaceAllUsesWith(copyBody(builder, callees.calleeOf(op), op.getOperands(), site,
+                                     [&](Operation *copy) { pending.append(selected(copy)); }));
       op.erase();
     }
   }

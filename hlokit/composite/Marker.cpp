@@ -89,12 +89,6 @@ LogicalResult errorAcrossBlocks(const Boundary &boundary, Operation *one, Operat
 
 } // namespace
 
-bool isMarker(Operation *op) {
-  auto call = dyn_cast<stablehlo::CustomCallOp>(op);
-  return call && (call.getCallTargetName() == "xla_mark_tensor" ||
-                  call.getCallTargetName() == "mark_tensor");
-}
-
 FailureOr<Marker> readMarker(Operation *op) {
   auto config = op->getAttrOfType<StringAttr>("backend_config");
   if (!config)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hlokit/analysis/Spellings.h"
 #include "hlokit/composite/Outliner.h"
 
 namespace hlokit {
@@ -13,8 +14,6 @@ struct Marker {
   /// Only those of an output hold attributes.
   CompositeInfo info;
 };
-
-bool isMarker(mlir::Operation *op);
 
 /// Reports what is wrong with a marker that cannot be read.
 mlir::FailureOr<Marker> readMarker(mlir::Operation *op);

@@ -1,27 +1,12 @@
 #include "hlokit/composite/Outliner.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using stablehlo::CompositeOp;
 
 namespace hlokit {
 namespace {
-
-/// Visits, in order, each use within the regions of `op` of a value from outside them.
-void forEachCapture(Operation *op, function_ref<void(OpOperand &)> visit) {
-  SmallPtrSet<Block *, 8> inside;
-  op->walk<WalkOrder::PreOrder>([&](Operation *nested) {
-    if (nested != op)
-      for (OpOperand &use : nested->getOpOperands())
-        if (!inside.contains(use.get().getParentBlock()))
-          visit(use);
-    for (Region &region : nested->getRegions())
-      for (Block &block : region)
-        inside.insert(&block);
-  });
-}
 
 /// Cuts every tie of `function` to the values around it, and appends those it now takes.
 void isolate(func::FuncOp function, SmallVectorImpl<Value> &operands) {
@@ -143,35 +128,6 @@ CompositeOp Outliner::wrap(Operation *op, const CompositeInfo &info) {
   op->replaceAllUsesWith(composite);
   eraseUnused(op);
   return composite;
-}
-
-void forEachInput(Operation *op, function_ref<void(Value)> visit) {
-  for (Value operand : op->getOperands())
-    visit(operand);
-  if (op->getNumRegions() != 0)
-    forEachCapture(op, [&](OpOperand &use) { visit(use.get()); });
-}
-
-SmallVector<Operation *> eraseUnused(ArrayRef<Operation *> ops) {
-  SmallVector<Operation *> kept;
-  llvm::SmallSetVector<Operation *, 8> constants;
-  for (Operation *op : llvm::reverse(ops)) {
-    if (!op->use_empty()) {
-      kept.push_back(op);
-    } else if (isConstant(op)) {
-      constants.insert(op);
-    } else {
-      forEachInput(op, [&](Value input) {
-        if (Operation *source = input.getDefiningOp(); source && isConstant(source))
-          constants.insert(source);
-      });
-      op->erase();
-    }
-  }
-  for (Operation *constant : constants)
-    if (constant->use_empty())
-      constant->erase();
-  return kept;
 }
 
 } // namespace hlokit

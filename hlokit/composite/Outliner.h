@@ -1,6 +1,8 @@
 #pragma once
 
+#include "hlokit/analysis/Uses.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/rewrite/Erase.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/SymbolTable.h"
 #include "llvm/ADT/StringMap.h"
@@ -62,14 +64,5 @@ private:
   mlir::SymbolTable symbols;
   llvm::StringMap<Family> families;
 };
-
-inline bool isConstant(mlir::Operation *op) { return op->hasTrait<mlir::OpTrait::ConstantLike>(); }
-
-/// Visits the operands of `op`, then each value that its regions use from outside it.
-void forEachInput(mlir::Operation *op, llvm::function_ref<void(mlir::Value)> visit);
-
-/// Erases those of `ops`, which are in order, that nothing else uses, whatever their side effects,
-/// and the constants that only they used. Returns the rest, last first.
-llvm::SmallVector<mlir::Operation *> eraseUnused(llvm::ArrayRef<mlir::Operation *> ops);
 
 } // namespace hlokit

@@ -1,6 +1,6 @@
 #include "hlokit/interpreter/Interpreter.h"
 
-#include "hlokit/interpreter/PlanBuilder.h"
+#include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

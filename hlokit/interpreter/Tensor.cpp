@@ -1,6 +1,6 @@
 #include "hlokit/interpreter/Tensor.h"
 
-#include "hlokit/interpreter/Memory.h"
+#include "hlokit/interpreter/plan/Memory.h"
 #include "hlokit/kernels/Cast.h"
 #include "hlokit/kernels/Parallel.h"
 #include "llvm/Support/MathExtras.h"

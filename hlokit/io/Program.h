@@ -1,28 +1,10 @@
 #pragma once
 
-#include "hlokit/io/Files.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/OwningOpRef.h"
+#include "hlokit/portable/Forms.h"
 
-// A failure, or a null result, has been reported as a diagnostic.
+// With the header above, all that a tool needs to load, transform and print a program.
 
 namespace hlokit {
-
-enum class Form { Text, Bytecode, Artifact };
-Form formOf(llvm::StringRef content);
-
-/// Makes text as users save it, and as later versions of MLIR print it, fit for MLIR's parser, and
-/// checks it against the limits.
-Buffer prepareText(Buffer text, mlir::MLIRContext *context);
-
-/// Reads and verifies text, MLIR bytecode or a portable artifact, told apart by their content.
-mlir::OwningOpRef<mlir::ModuleOp> readProgram(Buffer buffer, mlir::MLIRContext *context);
-
-/// The same from a file, or from standard input for "-".
-mlir::OwningOpRef<mlir::ModuleOp> loadProgram(llvm::StringRef path, mlir::MLIRContext *context);
-
-/// Prints a verified module as text that hlokit and current StableHLO tools both read.
-void printProgram(mlir::ModuleOp module, llvm::raw_ostream &os, mlir::OpPrintingFlags flags = {});
 
 /// Runs passes written as for `--pass-pipeline`, with or without `builtin.module(...)` around them.
 mlir::LogicalResult runPipeline(mlir::ModuleOp module, llvm::StringRef pipeline);

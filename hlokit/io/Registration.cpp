@@ -2,9 +2,7 @@
 
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/composite/Passes.h"
-#include "hlokit/composite/ProgramLoader.h"
 #include "hlokit/interpreter/TestOps.h"
-#include "hlokit/io/Program.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -12,34 +10,55 @@
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Shape/IR/Shape.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 
+namespace hlokit {
 namespace {
 
-struct AnyFormLoader : hlokit::ProgramLoader {
-  using ProgramLoader::ProgramLoader;
-  OwningOpRef<ModuleOp> load(StringRef path) const override {
-    return hlokit::loadProgram(path, getContext());
+/// MLIR takes its locks only in a context that has a pool.
+class CallingThread final : public llvm::ThreadPoolInterface {
+  void asyncEnqueue(llvm::unique_function<void()> task, llvm::ThreadPoolTaskGroup *) override {
+    task();
   }
+  void wait() override {}
+  void wait(llvm::ThreadPoolTaskGroup &) override {}
+  unsigned getMaxConcurrency() const override { return 1; }
 };
+
+#define GEN_PASS_REGISTRATION
+#include "hlokit/composite/Passes.h.inc"
 
 } // namespace
 
-void hlokit::registerDialects(DialectRegistry &registry) {
+// Here, since raising is among these passes and lies above composite/.
+void registerCompositePasses() { registerGeneratedPasses(); }
+
+void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
                   tensor::TensorDialect>();
   func::registerInlinerExtension(registry);
   registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
-  registry.addExtension(+[](MLIRContext *, stablehlo::StablehloDialect *dialect) {
-    dialect->addInterfaces<AnyFormLoader>();
-  });
 }
 
-void hlokit::registerPasses() {
+void registerPasses() {
   registerTransformsPasses();
   registerCompositePasses();
   registerTransformPasses();
 }
+
+std::unique_ptr<MLIRContext> makeContext() {
+  static CallingThread pool;
+  DialectRegistry registry;
+  registerDialects(registry);
+  auto context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->setThreadPool(pool);
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
+} // namespace hlokit

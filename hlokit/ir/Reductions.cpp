@@ -37,14 +37,12 @@ bool canBeApplied(OperationName name) {
 
 /// The body's one op, if `applies` and its name say all that there is to say about the body.
 Operation *appliedOp(ReduceOp op) {
-  Block &body = op.getBody().front();
-  if (!llvm::hasSingleElement(body.without_terminator()))
+  Operation *inner = combiningOp(op.getBody());
+  if (!inner)
     return nullptr;
-  Operation *inner = &body.front();
   auto isScalar = [scalar = scalarOf(op->getOperand(0).getType())](Type t) { return t == scalar; };
   bool plain = canBeApplied(inner->getName()) && inner->getDiscardableAttrDictionary().empty() &&
-               llvm::equal(inner->getOperands(), body.getArguments()) &&
-               llvm::equal(inner->getResults(), body.back().getOperands()) &&
+               inner->getOperand(0) == op.getBody().getArgument(0) &&
                llvm::all_of(inner->getOperandTypes(), isScalar) &&
                llvm::all_of(inner->getResultTypes(), isScalar);
   return plain ? inner : nullptr;

@@ -65,6 +65,17 @@ Type accumulatorElement(RegionRange regions, unsigned region, unsigned index, Ty
   return getElementTypeOrSelf(input);
 }
 
+Operation *combiningOp(Region &region) {
+  if (!region.hasOneBlock() || region.getNumArguments() != 2 || !llvm::hasNItems(region.front(), 2))
+    return nullptr;
+  Operation &op = region.front().front();
+  bool combines = op.getNumOperands() == 2 && op.getNumResults() == 1 &&
+                  llvm::is_contained(op.getOperands(), region.getArgument(0)) &&
+                  llvm::is_contained(op.getOperands(), region.getArgument(1)) &&
+                  llvm::equal(region.front().back().getOperands(), op.getResults());
+  return combines ? &op : nullptr;
+}
+
 RankedTensorType scalarOf(Type type) {
   return RankedTensorType::get({}, getElementTypeOrSelf(type));
 }

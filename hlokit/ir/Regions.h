@@ -22,6 +22,9 @@ LogicalResult checkSignature(const Rules &rules, Constraint constraint, StringRe
 /// The element type of a reducer's result `index`; that of `input` while it has no such result.
 Type accumulatorElement(RegionRange regions, unsigned region, unsigned index, Type input);
 
+/// The op, if the region does nothing but apply it to its two arguments, in either order.
+Operation *combiningOp(Region &region);
+
 RankedTensorType scalarOf(Type type);
 
 /// Equal element types, or floats of any precision, which producers mix.

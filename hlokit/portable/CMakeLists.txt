@@ -1,1 +1,1 @@
-hlokit_library(portable USES ir)
+hlokit_library(portable USES ir support)

@@ -1,9 +1,9 @@
 #include "hlokit/portable/Serialization.h"
 
-#include "hlokit/ir/Limits.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/read/OpReader.h"
 #include "hlokit/portable/write/OpWriter.h"
+#include "hlokit/support/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 

@@ -1,3 +1,3 @@
 hlokit_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Generated)
 
-hlokit_library(transforms USES ir chlo interpreter composite)
+hlokit_library(transforms USES composite interpreter portable)

@@ -1,7 +1,8 @@
 #include "hlokit/transforms/ChloLowering.h"
 
+#include "hlokit/rewrite/Erase.h"
+#include "hlokit/rewrite/Retype.h"
 #include "hlokit/transforms/Passes.h"
-#include "hlokit/transforms/Retype.h"
 #include "hlokit/transforms/chlo/Functions.h"
 #include "hlokit/transforms/chlo/Structured.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -67,17 +68,17 @@ Expr applyFunction(StringRef name, ArrayRef<Expr> operands) {
 }
 
 /// The size that two sizes broadcast to.
-Size broadcastSize(Emitter &emitter, const Size &a, const Size &b) {
+Size broadcastSize(TensorBuilder &builder, const Size &a, const Size &b) {
   if (a.extent.isStatic())
     return a.extent.size == 1 ? b : a;
   if (b.extent.isStatic())
     return b.extent.size == 1 ? a : b;
-  Value isOne = emitter.emit<CompareOp>(a.value, emitter.scalar(1), EQ);
-  return {leastSpecific(a.extent, b.extent), emitter.emit<SelectOp>(isOne, b.value, a.value)};
+  Value isOne = builder.emit<CompareOp>(a.value, builder.scalar(1), EQ);
+  return {leastSpecific(a.extent, b.extent), builder.emit<SelectOp>(isOne, b.value, a.value)};
 }
 
 /// Operands of lower rank go along `broadcast_dimensions`, or else along the last dimensions.
-Values broadcastOperands(Emitter &emitter, Operation *op) {
+Values broadcastOperands(TensorBuilder &builder, Operation *op) {
   int64_t rank = tensorType(op->getResult(0)).getRank();
   auto given = op->getAttrOfType<DenseI64ArrayAttr>("broadcast_dimensions");
   auto dimensionsOf = [&](Value operand) {
@@ -87,34 +88,34 @@ Values broadcastOperands(Emitter &emitter, Operation *op) {
   };
   Sizes sizes(rank, 1);
   for (Value operand : op->getOperands())
-    for (auto [dimension, size] : llvm::zip(dimensionsOf(operand), emitter.sizesOf(operand)))
-      sizes[dimension] = broadcastSize(emitter, sizes[dimension], size);
+    for (auto [dimension, size] : llvm::zip(dimensionsOf(operand), builder.sizesOf(operand)))
+      sizes[dimension] = broadcastSize(builder, sizes[dimension], size);
   return llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    return emitter.broadcast(operand, sizes, dimensionsOf(operand));
+    return builder.broadcast(operand, sizes, dimensionsOf(operand));
   });
 }
 
-Values lowerCompare(Emitter &emitter, chlo::BroadcastCompareOp op) {
-  Values operands = broadcastOperands(emitter, op);
+Values lowerCompare(TensorBuilder &builder, chlo::BroadcastCompareOp op) {
+  Values operands = broadcastOperands(builder, op);
   auto order = op.getCompareType().value_or(chlo::ComparisonType::NOTYPE);
-  return {emitter.emit<CompareOp>(
+  return {builder.emit<CompareOp>(
       operands[0], operands[1],
       *symbolizeComparisonDirection(stringifyComparisonDirection(op.getComparisonDirection())),
       *symbolizeComparisonType(stringifyComparisonType(order)))};
 }
 
-Values lowerConstantLike(Emitter &emitter, chlo::ConstantLikeOp op) {
-  return {emitter.splat(op.getValue(), emitter.sizesOf(op.getOperand()))};
+Values lowerConstantLike(TensorBuilder &builder, chlo::ConstantLikeOp op) {
+  return {builder.splat(op.getValue(), builder.sizesOf(op.getOperand()))};
 }
 
-FailureOr<Values> lowerElementwise(Emitter &emitter, Operation *op) {
+FailureOr<Values> lowerElementwise(TensorBuilder &builder, Operation *op) {
   StringRef name = op->getName().stripDialect();
   if (isa<chlo::BesselI1eOp>(op) && elementKind(op->getResult(0).getType()) == Elements::Complex)
     return op->emitOpError("cannot be lowered for complex numbers");
   Values values =
-      name.consume_front("broadcast_") ? broadcastOperands(emitter, op) : Values(op->getOperands());
-  Formula formula(emitter, emitter.sizesOf(values.front()));
-  auto operands = llvm::map_to_vector(values, [&](Value value) { return Expr(formula, value); });
+      name.consume_front("broadcast_") ? broadcastOperands(builder, op) : Values(op->getOperands());
+  ExprScope scope(builder, builder.sizesOf(values.front()));
+  auto operands = llvm::map_to_vector(values, [&](Value value) { return Expr(scope, value); });
   Value result = applyFunction(name, operands).value;
   // The scale of a quantized result does not follow from the operands.
   if (Type declared = op->getResult(0).getType(); isQuantized(declared))
@@ -122,7 +123,7 @@ FailureOr<Values> lowerElementwise(Emitter &emitter, Operation *op) {
   return Values{result};
 }
 
-FailureOr<Values> emitLowering(Emitter &emitter, Operation *op) {
+FailureOr<Values> emitLowering(TensorBuilder &builder, Operation *op) {
   unsigned kinds = Elements::Plain | (op->hasTrait<chlo::Broadcasting>() ? Elements::PerTensor : 0);
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())))
@@ -130,28 +131,29 @@ FailureOr<Values> emitLowering(Emitter &emitter, Operation *op) {
       return op->emitOpError("cannot be lowered for the unranked or quantized type ") << type;
   return llvm::TypeSwitch<Operation *, FailureOr<Values>>(op)
       .Case([&](chlo::ConstantOp op) {
-        return Values{emitter.emit<ConstantOp>(Attribute(op.getValue()))};
+        return Values{builder.emit<ConstantOp>(Attribute(op.getValue()))};
       })
-      .Case([&](chlo::ConstantLikeOp op) { return lowerConstantLike(emitter, op); })
-      .Case([&](chlo::BroadcastCompareOp op) { return lowerCompare(emitter, op); })
-      .Case([&](chlo::TopKOp op) { return lowerTopK(emitter, op); })
-      .Case([&](chlo::RaggedDotOp op) { return lowerRaggedDot(emitter, op); })
-      .Case([&](chlo::ScanOp op) { return lowerScan(emitter, op); })
-      .Default([&](Operation *op) { return lowerElementwise(emitter, op); });
+      .Case([&](chlo::ConstantLikeOp op) { return lowerConstantLike(builder, op); })
+      .Case([&](chlo::BroadcastCompareOp op) { return lowerCompare(builder, op); })
+      .Case([&](chlo::TopKOp op) { return lowerTopK(builder, op); })
+      .Case([&](chlo::RaggedDotOp op) { return lowerRaggedDot(builder, op); })
+      .Case([&](chlo::ScanOp op) { return lowerScan(builder, op); })
+      .Default([&](Operation *op) { return lowerElementwise(builder, op); });
 }
 
 LogicalResult lower(Operation *op) {
   Operation *before = op->getPrevNode();
-  Emitter emitter(op->getLoc(), op);
-  FailureOr<Values> values = emitLowering(emitter, op);
+  TensorBuilder builder(op->getLoc(), op);
+  FailureOr<Values> values = emitLowering(builder, op);
   HLOKIT_TRY(values);
   for (auto [result, value] : llvm::zip(op->getResults(), *values))
     result.replaceAllUsesWith(
-        retype(emitter, emitter.convert(value, getElementTypeOrSelf(result)), result.getType()));
+        retype(builder, builder.convert(value, getElementTypeOrSelf(result)), result.getType()));
   // Sizes are read before it is known whether anything needs them.
-  for (Operation *added = op->getPrevNode(); added != before;)
-    if (Operation *current = std::exchange(added, added->getPrevNode()); isOpTriviallyDead(current))
-      current->erase();
+  SmallVector<Operation *> added;
+  for (Operation *each = op->getPrevNode(); each != before; each = each->getPrevNode())
+    added.push_back(each);
+  eraseIfUnused(added, isMemoryEffectFree);
   op->erase();
   return success();
 }

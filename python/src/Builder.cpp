@@ -1,7 +1,8 @@
+#include "hlokit/ir/Ops.h"
+#include "hlokit/rewrite/Erase.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "python/src/Module.h"
 
 #include <map>
@@ -25,18 +26,6 @@ using Elements = std::pair<std::string, Bytes>;
 using Attributes = std::map<std::string, std::variant<std::string, Elements>>;
 using TypeNames = std::vector<std::string>;
 using Handles = std::vector<size_t>;
-
-void eraseDeadOps(Region &region) {
-  for (Block &block : region) {
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-      // A marker holds its position in a composite even when nothing reads it.
-      if (op.getName().getStringRef() != "stablehlo.custom_call" && isOpTriviallyDead(&op))
-        op.erase();
-      else
-        llvm::for_each(op.getRegions(), eraseDeadOps);
-    }
-  }
-}
 
 bool takesOperandCount(OperationName name, size_t count) {
   if (name.hasTrait<OpTrait::OneOperand>())
@@ -146,8 +135,8 @@ public:
     module.op->getBodyRegion().takeBody(*regions.front());
     reset();
     check(*context, [&] { return verify(*module.op); });
-    for (Operation &function : *module.op->getBody())
-      llvm::for_each(function.getRegions(), eraseDeadOps);
+    // A marker holds its position in a composite even when nothing reads it.
+    eraseDeadOps(*module.op, llvm::IsaPred<stablehlo::CustomCallOp>);
     return module;
   }
 

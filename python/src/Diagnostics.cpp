@@ -1,5 +1,6 @@
-#include "hlokit/io/Context.h"
-#include "hlokit/io/Describe.h"
+#include "hlokit/support/Diagnostics.h"
+#include "hlokit/io/Registration.h"
+#include "hlokit/support/Text.h"
 #include "python/src/Module.h"
 
 #include <thread>

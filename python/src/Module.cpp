@@ -1,10 +1,11 @@
 #include "python/src/Module.h"
 
+#include "hlokit/inspect/CompositeTree.h"
+#include "hlokit/inspect/Describe.h"
 #include "hlokit/interpreter/Interpreter.h"
-#include "hlokit/io/CompositeTree.h"
-#include "hlokit/io/Describe.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Serialization.h"
+#include "hlokit/support/Text.h"
 #include "python/src/Values.h"
 
 using namespace mlir;

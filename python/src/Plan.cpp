@@ -1,4 +1,5 @@
 #include "hlokit/interpreter/Interpreter.h"
+#include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Ops.h"
 #include "python/src/Module.h"
 #include "python/src/Values.h"
@@ -30,7 +31,7 @@ Tensors toTensors(nb::handle values, ArrayRef<Type> types, StringRef what) {
 nb::object attributesOf(Operation *op) {
   if (auto composite = dyn_cast<stablehlo::CompositeOp>(op))
     return toPython(composite.getCompositeAttributes());
-  for (StringRef name : {"backend_config", "mhlo.backend_config"})
+  for (StringRef name : {StringLiteral("backend_config"), kMhloBackendConfig})
     if (auto dictionary = op->getAttrOfType<DictionaryAttr>(name))
       return toPython(dictionary);
   nb::dict attributes;

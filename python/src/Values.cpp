@@ -1,6 +1,6 @@
 #include "python/src/Values.h"
 
-#include "hlokit/io/Describe.h"
+#include "hlokit/inspect/Describe.h"
 
 #include <nanobind/ndarray.h>
 

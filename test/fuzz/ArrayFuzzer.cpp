@@ -1,5 +1,5 @@
-#include "hlokit/io/Arrays.h"
-#include "hlokit/io/Context.h"
+#include "hlokit/arrays/Arrays.h"
+#include "hlokit/io/Registration.h"
 
 using namespace mlir;
 

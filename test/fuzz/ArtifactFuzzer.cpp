@@ -1,5 +1,6 @@
-#include "hlokit/io/Context.h"
+#include "hlokit/io/Registration.h"
 #include "hlokit/portable/Serialization.h"
+#include "hlokit/support/Diagnostics.h"
 
 using namespace mlir;
 

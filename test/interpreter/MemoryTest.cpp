@@ -1,4 +1,4 @@
-#include "hlokit/interpreter/Memory.h"
+#include "hlokit/interpreter/plan/Memory.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "hlokit/io/Serialization.h"
 
-#include "hlokit/io/Context.h"
 #include "hlokit/io/Program.h"
+#include "hlokit/io/Registration.h"
 #include "mlir/Support/DebugStringHelper.h"
 
 #include <gtest/gtest.h>

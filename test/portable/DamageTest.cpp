@@ -1,5 +1,5 @@
-#include "hlokit/ir/Limits.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/support/Limits.h"
 #include "test/portable/Fixture.h"
 
 namespace hlokit {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "hlokit/io/Context.h"
+#include "hlokit/io/Registration.h"
 #include "hlokit/portable/Serialization.h"
+#include "hlokit/support/Diagnostics.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
 

@@ -1,8 +1,8 @@
 // Decodes the builtin dialect. MLIR's own decoders build whatever they are given, unchecked.
 
 #include "hlokit/ir/Extents.h"
-#include "hlokit/portable/Elements.h"
 #include "hlokit/portable/read/Entries.h"
+#include "hlokit/support/Elements.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 

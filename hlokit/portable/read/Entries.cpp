@@ -1,9 +1,9 @@
 #include "hlokit/portable/read/Entries.h"
 
 #include "hlokit/ir/Extents.h"
-#include "hlokit/ir/Limits.h"
-#include "hlokit/portable/Elements.h"
 #include "hlokit/portable/read/Foreign.h"
+#include "hlokit/support/Elements.h"
+#include "hlokit/support/Limits.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

@@ -1,8 +1,8 @@
 #include "hlokit/portable/read/OpReader.h"
 
-#include "hlokit/ir/Limits.h"
 #include "hlokit/portable/Fields.h"
 #include "hlokit/portable/read/Foreign.h"
+#include "hlokit/support/Limits.h"
 #include "mlir/Bytecode/Encoding.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -1,8 +1,8 @@
 // Encodes the attributes and types that StableHLO ops hold as those of an artifact.
 
 #include "hlokit/ir/Ops.h"
-#include "hlokit/portable/Elements.h"
 #include "hlokit/portable/write/Tables.h"
+#include "hlokit/support/Elements.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "hlokit/transforms/chlo/Expression.h"
+#include "hlokit/rewrite/Expression.h"
 
 // The elementwise CHLO ops as formulas. Every branch is computed and one is selected, so a branch
 // may overflow outside its own range.
 
 namespace hlokit::lowering {
+
+using namespace expr;
 
 // On f32, f64 and complex numbers.
 Expr asin(Expr x);

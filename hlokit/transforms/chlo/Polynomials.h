@@ -1,12 +1,12 @@
 // Written by scripts/fit_polynomials.py.
 #pragma once
 
-#include "hlokit/transforms/chlo/Expression.h"
+#include "hlokit/rewrite/Expression.h"
 
 namespace hlokit::lowering {
 
 /// erf(x) / x, of x^2 in [0, 1].
-inline constexpr Polynomial kErf{
+inline constexpr expr::Polynomial kErf{
     0,
     {7.87587506e-05, -0.000801686429, 0.00518908742, -0.026854212, 0.112835947, -0.376126267,
      1.12837917},
@@ -16,7 +16,7 @@ inline constexpr Polynomial kErf{
      1.1283791670955126}};
 
 /// (x + 1/2) exp(x^2) erfc(x), of (x - 3) / (x + 3) in [-0.72, 0.81].
-inline constexpr Polynomial kErfcTail{
+inline constexpr expr::Polynomial kErfcTail{
     0,
     {-0.000327521723, 0.000879813995, 0.00124424778, -0.011856969, 0.0341554491, -0.059641892,
      0.06482284, -0.0237808325, -0.0678105745, 0.626504026},
@@ -29,7 +29,7 @@ inline constexpr Polynomial kErfcTail{
      -0.023781147176716092,  -0.06781055306229036,    0.6265040291348648}};
 
 /// erfinv(x) / x, of w = -log(1 - x^2) in [0, 4].
-inline constexpr Polynomial kErfInvCentre{
+inline constexpr expr::Polynomial kErfInvCentre{
     2,
     {6.58160875e-08, 2.15595569e-07, -4.86393152e-06, 7.87219341e-06, 0.000215925717,
      -0.00169246503, -0.00196813988, 0.249768163, 1.37721521},
@@ -42,7 +42,7 @@ inline constexpr Polynomial kErfInvCentre{
      0.24976806887075081,     1.3772152115148184}};
 
 /// erfinv(x) / x, of sqrt(w) in [2, 4].
-inline constexpr Polynomial kErfInvTail{
+inline constexpr expr::Polynomial kErfInvTail{
     3,
     {2.87726637e-06, 0.000126512143, -0.000328583675, -6.65084132e-05, 0.00150281388,
      -0.00359533437, 0.00568184915, -0.00763724519, 0.00944568724, 1.00167495, 2.8329768},
@@ -57,7 +57,7 @@ inline constexpr Polynomial kErfInvTail{
      2.8329767987282706}};
 
 /// erfinv(x) / x, of sqrt(w) in [4, 6.01].
-inline constexpr Polynomial kErfInvFarTail{
+inline constexpr expr::Polynomial kErfInvFarTail{
     5,
     {4.9762162e-06, -2.16289485e-05, 7.57844581e-05, -0.000214016309, -0.000138701116, 1.01030034,
      4.8499064},
@@ -68,7 +68,7 @@ inline constexpr Polynomial kErfInvFarTail{
      -0.0001387193183793902, 1.0103004648645453, 4.849906401408584}};
 
 /// I1(x) / x, of x^2 in [0, 100].
-inline constexpr Polynomial kBesselI1{
+inline constexpr expr::Polynomial kBesselI1{
     0,
     {1.60519602e-23, 3.31842185e-22, 1.92577709e-18, 4.73961519e-16, 1.53252197e-13, 3.35073775e-11,
      5.65510784e-09, 6.78102703e-07, 5.42541578e-05, 0.00260416298, 0.0625000078, 0.499999997},
@@ -79,7 +79,7 @@ inline constexpr Polynomial kBesselI1{
      0.5}};
 
 /// sqrt(x) exp(-x) I1(x), of 1 / x in [0, 0.1].
-inline constexpr Polynomial kBesselI1Tail{
+inline constexpr expr::Polynomial kBesselI1Tail{
     0,
     {-0.104155837, -0.0361527471, -0.0469331293, -0.149601005, 0.398942276},
     {-14034520049002.621,  15098525011617.777,   -7273955784621.309,   2085265745233.7266,
@@ -89,7 +89,7 @@ inline constexpr Polynomial kBesselI1Tail{
      -0.04090720378310912, -0.04675104841466859, -0.1496033551505902,  0.3989422804014327}};
 
 /// lgamma(2 + t) / t, of t in [-0.5, 0.501].
-inline constexpr Polynomial kLgamma{
+inline constexpr expr::Polynomial kLgamma{
     0,
     {-0.000250104391, 0.000570351675, -0.00118768831, 0.00287883103, -0.00738589306, 0.0205816294,
      -0.0673522953, 0.322467018, 0.422784335},
@@ -100,7 +100,7 @@ inline constexpr Polynomial kLgamma{
      0.3224670334241132, 0.42278433509846713}};
 
 /// x times the error of Stirling's formula, of 1 / x^2 in [0, 0.082].
-inline constexpr Polynomial kLgammaTail{
+inline constexpr expr::Polynomial kLgammaTail{
     0,
     {-0.00048436082, 0.000788348714, -0.00277769317, 0.0833333331},
     {0.5410909030374529, -0.3332514518247059, 0.1056907704283782, -0.025642278702979773,
@@ -108,7 +108,7 @@ inline constexpr Polynomial kLgammaTail{
      0.0007936507905580581, -0.0027777777777715294, 0.08333333333333333}};
 
 /// x digamma(x) / (x - root), of x in [1, 4].
-inline constexpr Polynomial kDigamma{
+inline constexpr expr::Polynomial kDigamma{
     2.5,
     {-7.83956328e-07, 2.81179998e-06, -5.31853543e-06, 1.9810846e-05, -8.64242372e-05,
      0.00033680435, -0.00136600082, 0.00605228728, -0.0310937071, 0.227389494, 1.69293723},
@@ -123,7 +123,7 @@ inline constexpr Polynomial kDigamma{
      1.6929372313432673}};
 
 /// x^2 (log(x) - 1 / 2x - digamma(x)), of 1 / x^2 in [0, 0.0625].
-inline constexpr Polynomial kDigammaTail{
+inline constexpr expr::Polynomial kDigammaTail{
     0,
     {-0.00339705407, 0.003940102, -0.00833299044, 0.0833333327},
     {16.272492444252475, -7.874672567242462, 2.0004758503978333, -0.3992958066655563,

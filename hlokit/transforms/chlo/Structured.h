@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hlokit/chlo/Ops.h"
-#include "hlokit/transforms/chlo/Emitter.h"
+#include "hlokit/rewrite/Builder.h"
 
 // The CHLO ops that are not elementwise. Each gives the values that replace its results.
 
@@ -9,8 +9,8 @@ namespace hlokit::lowering {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
-Values lowerTopK(Emitter &emitter, mlir::chlo::TopKOp op);
-Values lowerRaggedDot(Emitter &emitter, mlir::chlo::RaggedDotOp op);
-mlir::FailureOr<Values> lowerScan(Emitter &emitter, mlir::chlo::ScanOp op);
+Values lowerTopK(TensorBuilder &builder, mlir::chlo::TopKOp op);
+Values lowerRaggedDot(TensorBuilder &builder, mlir::chlo::RaggedDotOp op);
+mlir::FailureOr<Values> lowerScan(TensorBuilder &builder, mlir::chlo::ScanOp op);
 
 } // namespace hlokit::lowering

@@ -2,8 +2,8 @@
 
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
+#include "hlokit/rewrite/Erase.h"
 #include "hlokit/transforms/Passes.h"
-#include "hlokit/transforms/shapes/Cleanup.h"
 #include "hlokit/transforms/shapes/Sizes.h"
 
 using namespace mlir;
@@ -74,7 +74,7 @@ struct CheckShapeAssertions : impl::StablehloCheckShapeAssertionsPassBase<CheckS
     });
     if (result.wasInterrupted())
       return signalPassFailure();
-    shapes::eraseDeadOps(getOperation());
+    eraseDeadOps(getOperation());
   }
 };
 

@@ -1,6 +1,7 @@
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/rewrite/Erase.h"
+#include "hlokit/rewrite/Functions.h"
 #include "hlokit/transforms/Passes.h"
-#include "hlokit/transforms/shapes/Cleanup.h"
 #include "hlokit/transforms/shapes/StaticForms.h"
 
 using namespace mlir;
@@ -16,12 +17,12 @@ struct CanonicalizeDynamism : impl::StablehloCanonicalizeDynamismPassBase<Canoni
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SymbolTable symbols(module);
-    shapes::FunctionSweeper sweeper(module);
+    FunctionSweeper sweeper(module);
     WalkResult result = module.walk(
         [&](Operation *op) { return WalkResult(LogicalResult(shapes::makeStatic(op, symbols))); });
     if (result.wasInterrupted())
       return signalPassFailure();
-    shapes::eraseDeadOps(module);
+    eraseDeadOps(module);
     sweeper.sweep(symbols);
   }
 };

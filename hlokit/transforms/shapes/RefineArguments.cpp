@@ -1,6 +1,6 @@
 #include "hlokit/interpreter/Interpreter.h"
+#include "hlokit/rewrite/Retype.h"
 #include "hlokit/transforms/Passes.h"
-#include "hlokit/transforms/Retype.h"
 #include "hlokit/transforms/shapes/Types.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/TypeUtilities.h"

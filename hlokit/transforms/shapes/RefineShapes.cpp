@@ -1,6 +1,8 @@
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/ir/Callees.h"
+#include "hlokit/rewrite/Erase.h"
+#include "hlokit/rewrite/Retype.h"
 #include "hlokit/transforms/Passes.h"
-#include "hlokit/transforms/Retype.h"
 #include "hlokit/transforms/shapes/Assertions.h"
 #include "hlokit/transforms/shapes/ResultTypes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
@@ -107,7 +109,7 @@ private:
     running.insert(original);
     HLOKIT_TRY(refineRegions(function));
     running.erase(original);
-    eraseDeadOps(function);
+    eraseDeadOps(function, callees);
     updateSignature(function);
     return success();
   }
@@ -136,7 +138,7 @@ private:
     if (auto scan = dyn_cast<chlo::ScanOp>(op))
       sharpenScanArguments(scan);
     HLOKIT_TRY(refineRegions(op));
-    if (calleeOf(op))
+    if (calleeName(op))
       return refineCall(op);
     if (isa<UnrealizedConversionCastOp>(op))
       return resolveCast(op);
@@ -263,7 +265,7 @@ private:
 
   /// A call loses the operands that are constant in its copy. A composite keeps all of its own.
   FailureOr<Operation *> refineCall(Operation *op) {
-    auto callee = functions.symbols.lookup<func::FuncOp>(calleeOf(op).getAttr());
+    auto callee = callees.calleeOf(op);
     if (!callee.getBody().hasOneBlock() || running.contains(callee)) {
       retypeOperands(op, callee.getArgumentTypes());
       return op;
@@ -279,7 +281,7 @@ private:
       copy = specialize(callee, op, constants);
     HLOKIT_TRY(copy);
     if (isDynamic) {
-      setCallee(op, copy->getSymNameAttr());
+      setCalleeName(op, copy->getSymNameAttr());
       if (isa<func::CallOp>(op))
         op->eraseOperands(constants);
       sharpenAll(op->getResults(), copy->getResultTypes());
@@ -316,6 +318,7 @@ private:
 
   ModuleOp module;
   Specializations functions;
+  Callees callees{functions.symbols};
   DenseSet<Operation *> running;
   int depth = 0;
 };

@@ -1,5 +1,6 @@
 #include "hlokit/transforms/shapes/ResultTypes.h"
 
+#include "hlokit/analysis/Spellings.h"
 #include "hlokit/chlo/RaggedDot.h"
 #include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Contraction.h"
@@ -44,9 +45,7 @@ FailureOr<Types> customCallTypes(CustomCallOp op) {
       mayHoldSizes(op.getOperand(1).getType()))
     return Types{op.getOperand(0).getType(),
                  tensorOf(extentsIn(op.getOperand(1)), getElementTypeOrSelf(op.getOperand(1)))};
-  constexpr StringLiteral kKeepShape[] = {"Sharding", "mark_tensor", "mhlo.erf", "mhlo.tan",
-                                          "xla_mark_tensor"};
-  if (llvm::is_contained(kKeepShape, op.getCallTargetName()))
+  if (isIdentityCall(op) || !meaningOfTarget(op.getCallTargetName()).empty())
     return Types(op.getOperandTypes());
   Types types(op.getResultTypes());
   for (auto alias : op.getOutputOperandAliases().getAsRange<OutputOperandAliasAttr>()) {

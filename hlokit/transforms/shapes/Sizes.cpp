@@ -1,5 +1,6 @@
 #include "hlokit/transforms/shapes/Sizes.h"
 
+#include "hlokit/analysis/Reducers.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
 #include "mlir/IR/Matchers.h"
@@ -13,7 +14,7 @@ namespace hlokit::shapes {
 namespace {
 
 /// An integer as an element of some tensor, if any, plus a constant.
-struct Term {
+struct ShiftedElement {
   Value base;
   int64_t index;
   int64_t offset = 0;
@@ -39,7 +40,7 @@ Operation *unwrapped(Operation *op, const SymbolTable *symbols) {
 }
 
 /// Follows the term to the operand that its element comes from, if there is one.
-bool stepBack(Term &term, const SymbolTable *symbols) {
+bool stepBack(ShiftedElement &term, const SymbolTable *symbols) {
   Operation *op = term.base.getDefiningOp();
   if (!op || !llvm::all_of(op->getOperandTypes(), mayHoldSizes))
     return false;
@@ -68,10 +69,10 @@ bool stepBack(Term &term, const SymbolTable *symbols) {
   return false;
 }
 
-Term termOf(Value value, int64_t index, const SymbolTable *symbols = nullptr) {
+ShiftedElement originOf(Value value, int64_t index, const SymbolTable *symbols = nullptr) {
   // Keeps a long chain of sums from being walked again for each of its users.
   constexpr int kMostSteps = 32;
-  Term term{value, index};
+  ShiftedElement term{value, index};
   for (int step = 0; step < kMostSteps; ++step) {
     if (auto known = constantAt(term.base, term.index))
       if (auto sum = llvm::checkedAdd(term.offset, *known))
@@ -91,11 +92,8 @@ bool isExact(Operation *op) {
   auto isIntegral = [](Type type) { return isTensorOf(type, Elements::Bool | Elements::Integer); };
   if (!llvm::all_of(op->getOperandTypes(), isIntegral) || !isIntegral(op->getResult(0).getType()))
     return false;
-  if (auto reduce = dyn_cast<ReduceOp>(op)) {
-    Block &body = reduce.getBody().front();
-    return body.getOperations().size() == 2 && body.front().hasTrait<Pointwise>() &&
-           llvm::equal(body.front().getOperands(), body.getArguments());
-  }
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return recognizeReducer(reduce.getBody()).has_value();
   return isa<IotaOp>(op) || op->hasTrait<Pointwise>();
 }
 
@@ -104,7 +102,7 @@ bool isExact(Operation *op) {
 Extents extentsIn(Value shape) {
   Extents extents(tensorType(shape).getNumElements());
   for (auto [index, extent] : llvm::enumerate(extents))
-    if (Term term = termOf(shape, index); !term.base && term.offset >= 0)
+    if (ShiftedElement term = originOf(shape, index); !term.base && term.offset >= 0)
       extent = term.offset;
   return extents;
 }
@@ -112,7 +110,8 @@ Extents extentsIn(Value shape) {
 Extents distances(Value starts, Value limits, int64_t count, const SymbolTable &symbols) {
   Extents extents(count);
   for (auto [index, extent] : llvm::enumerate(extents)) {
-    Term start = termOf(starts, index, &symbols), limit = termOf(limits, index, &symbols);
+    ShiftedElement start = originOf(starts, index, &symbols),
+                   limit = originOf(limits, index, &symbols);
     auto distance = llvm::checkedSub(limit.offset, start.offset);
     if (start.base == limit.base && start.index == limit.index && distance >= 0)
       extent = *distance;

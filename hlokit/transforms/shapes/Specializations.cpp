@@ -1,5 +1,6 @@
 #include "hlokit/transforms/shapes/Specializations.h"
 
+#include "hlokit/ir/Callees.h"
 #include "hlokit/transforms/shapes/Assertions.h"
 #include "hlokit/transforms/shapes/StaticForms.h"
 #include "hlokit/transforms/shapes/Types.h"
@@ -9,17 +10,6 @@ using namespace mlir::stablehlo;
 
 namespace hlokit::shapes {
 
-FlatSymbolRefAttr calleeOf(Operation *op) {
-  if (auto composite = dyn_cast<CompositeOp>(op))
-    return composite.getDecompositionAttr();
-  auto call = dyn_cast<func::CallOp>(op);
-  return call ? call.getCalleeAttr() : nullptr;
-}
-
-void setCallee(Operation *op, StringAttr name) {
-  op->setAttr(isa<CompositeOp>(op) ? "decomposition" : "callee", FlatSymbolRefAttr::get(name));
-}
-
 Specializations::Specializations(ModuleOp module) : symbols(module), sweeper(module) {
   DenseMap<Operation *, SmallVector<Operation *>> callers;
   SmallVector<Operation *> pending;
@@ -28,8 +18,8 @@ Specializations::Specializations(ModuleOp module) : symbols(module), sweeper(mod
     function.walk([&](Operation *op) {
       hasWork = hasWork || !areStatic(op->getResultTypes()) || takesSizes(op) ||
                 isShapeAssertion(op) || isa<GetDimensionSizeOp>(op);
-      if (FlatSymbolRefAttr callee = calleeOf(op))
-        callers[symbols.lookup(callee.getAttr())].push_back(function);
+      if (StringAttr callee = calleeName(op))
+        callers[symbols.lookup(callee)].push_back(function);
     });
     if (hasWork)
       pending.push_back(function);
@@ -81,9 +71,9 @@ void Specializations::finish() {
     }
   }
   symbols.getOp()->walk([&](Operation *op) {
-    if (FlatSymbolRefAttr callee = calleeOf(op))
-      if (StringAttr name = renamed.lookup(callee.getAttr()))
-        setCallee(op, name);
+    if (StringAttr callee = calleeName(op))
+      if (StringAttr name = renamed.lookup(callee))
+        setCalleeName(op, name);
   });
 }
 

@@ -1,13 +1,9 @@
 #pragma once
 
-#include "hlokit/transforms/shapes/Cleanup.h"
+#include "hlokit/rewrite/Functions.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace hlokit::shapes {
-
-/// The function that a call or a composite runs, or null for any other op.
-mlir::FlatSymbolRefAttr calleeOf(mlir::Operation *op);
-void setCallee(mlir::Operation *op, mlir::StringAttr name);
 
 /// The copies of a module's functions, one for each way in which a function is used.
 class Specializations {

@@ -1,6 +1,7 @@
 #include "hlokit/transforms/shapes/StaticForms.h"
 
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Constants.h"
 #include "hlokit/transforms/shapes/ResultTypes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
@@ -107,14 +108,14 @@ Operation *reduceWindowOf(CustomCallOp op, SymbolTable &symbols) {
 }
 
 Operation *approximateTopKOf(CustomCallOp op) {
-  auto configuration = op->getAttrOfType<DictionaryAttr>("mhlo.backend_config");
+  auto configuration = op->getAttrOfType<DictionaryAttr>(kMhloBackendConfig);
   Operation *created =
       configuration ? StaticForm(op).create("stablehlo.custom_call", {"top_k"}) : nullptr;
   if (!created)
     return nullptr;
   NamedAttrList entries(configuration);
   entries.set("top_k", created->removeAttr("top_k"));
-  created->setAttr("mhlo.backend_config", entries.getDictionary(op.getContext()));
+  created->setAttr(kMhloBackendConfig, entries.getDictionary(op.getContext()));
   cast<CustomCallOp>(created).setCallTargetName("ApproxTopK");
   return created;
 }

@@ -1,0 +1,1 @@
+hlokit_library(analysis USES chlo ir kernels)

@@ -1,0 +1,23 @@
+#include "hlokit/analysis/Reducers.h"
+
+#include "hlokit/ir/Ops.h"
+#include "hlokit/ir/Regions.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+std::optional<hlokit::Reducer> hlokit::recognizeReducer(Region &region) {
+  Operation *op = combiningOp(region);
+  if (!op || !isTensorOf(region.getArgument(0).getType(), Elements::Plain, 0))
+    return std::nullopt;
+  return llvm::TypeSwitch<Operation *, std::optional<Reducer>>(op)
+      .Case([](AddOp) { return Reducer::Add; })
+      .Case([](MulOp) { return Reducer::Multiply; })
+      .Case([](MaxOp) { return Reducer::Maximum; })
+      .Case([](MinOp) { return Reducer::Minimum; })
+      .Case([](AndOp) { return Reducer::And; })
+      .Case([](OrOp) { return Reducer::Or; })
+      .Case([](XorOp) { return Reducer::Xor; })
+      .Default(std::nullopt);
+}

@@ -1,0 +1,164 @@
+#include "hlokit/compare/Arguments.h"
+
+#include "hlokit/analysis/Ports.h"
+#include "hlokit/arrays/Arrays.h"
+#include "hlokit/ir/Ops.h"
+#include "hlokit/portable/Forms.h"
+#include "hlokit/support/Diagnostics.h"
+#include "hlokit/support/Text.h"
+#include "mlir/AsmParser/AsmParser.h"
+
+#include <random>
+
+using namespace mlir;
+
+namespace hlokit {
+namespace {
+
+SmallVector<Type> leafTypes(func::FuncOp function) {
+  SmallVector<Type> leaves;
+  TupleType::get(function.getContext(), function.getArgumentTypes()).getFlattenedTypes(leaves);
+  return leaves;
+}
+
+/// Makes a token for each token, and asks `make` for the other arguments in order.
+FailureOr<Tensors> makeArguments(func::FuncOp function,
+                                 function_ref<Tensor(TensorType, ElementType)> make) {
+  Tensors arguments;
+  try {
+    for (Type type : leafTypes(function)) {
+      std::optional<ElementType> element = elementTypeOf(type);
+      if (isa<stablehlo::TokenType>(type))
+        arguments.push_back(Tensor::token());
+      else if (element && isa<TensorType>(type))
+        arguments.push_back(make(cast<TensorType>(type), *element));
+      else
+        fail("no array can stand for " + shortType(type));
+    }
+  } catch (const RunError &error) {
+    return function.emitError() << "argument " << arguments.size() << ": " << Twine(error.what());
+  }
+  return arguments;
+}
+
+/// Leaves just the arrays that the keys pick, in the order of the arguments, if the keys do.
+void orderByKeys(func::FuncOp function, size_t count, std::vector<Array> &arrays) {
+  llvm::StringMap<Array> byKey;
+  for (const Array &array : arrays)
+    byKey[array.name] = array;
+  auto pick = [&](function_ref<std::string(size_t)> keyOf) {
+    std::vector<Array> picked;
+    for (size_t index = 0; index < count && byKey.contains(keyOf(index)); ++index)
+      picked.push_back(byKey[keyOf(index)]);
+    // One more of the same series means that the archive was made for another program.
+    if (picked.size() != count || byKey.contains(keyOf(count)))
+      return false;
+    arrays = std::move(picked);
+    return true;
+  };
+  byKey.erase("");
+  if (count == function.getNumArguments() &&
+      pick([&](size_t index) { return index < count ? argumentName(function, index).str() : ""; }))
+    return;
+  for (const char *prefix : {"arr_", "arg", "arg_", "in", "in_", "input", "input_", ""})
+    if (pick([&](size_t index) { return prefix + std::to_string(index); }))
+      return;
+}
+
+/// Only a type that NumPy lacks is converted to. The interpreter reports any other mismatch.
+Tensor adapt(const Array &array, ElementType wanted) {
+  const Tensor &given = array.tensor;
+  bool numpyLacksIt = numpyStorage(wanted) != wanted;
+  if (array.isUntyped) {
+    if (!numpyLacksIt || byteWidth(wanted) != byteWidth(given.type))
+      fail("expected " + numpyName(wanted) + ", but got untyped elements of " +
+           Twine(byteWidth(given.type)) + " bytes, as NumPy saves bfloat16 and the 8-bit floats");
+    Tensor typed = Tensor(given).writable();
+    typed.type = wanted;
+    if (bitWidth(wanted) < 8)
+      for (uint8_t &byte : MutableArrayRef(typed.data<uint8_t>(), typed.size()))
+        byte &= (1 << bitWidth(wanted)) - 1;
+    return typed;
+  }
+  if (numpyLacksIt && isFloat(wanted) && isFloat(given.type))
+    return given.as(wanted);
+  if (numpyLacksIt && isInteger(wanted) && isInteger(given.type)) {
+    Tensor narrow = given.as(wanted);
+    if (narrow.integers() != given.integers())
+      fail("it holds values outside the range of " + numpyName(wanted));
+    return narrow;
+  }
+  return given;
+}
+
+Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &random) {
+  if (isComplex(type) || isFloat(type)) {
+    Tensor tensor = Tensor::allocate(isFloat(type) ? ElementType::F32 : ElementType::C64, shape);
+    float variance = shape.size() < 2 ? 1 : 1.0f / std::max<int64_t>(shape.back(), 1);
+    // The standard distributions are slow, and give other numbers in each library.
+    float step = std::sqrt(3 * variance) * 0x1p-31f;
+    std::generate_n(tensor.data<float>(), tensor.size() * (1 + isComplex(type)),
+                    [&] { return step * static_cast<int32_t>(random()); });
+    return tensor.as(type);
+  }
+  Tensor tensor = Tensor::allocate(ElementType::U8, shape);
+  std::generate_n(tensor.data<uint8_t>(), tensor.size(),
+                  [&] { return random() % (bitWidth(type) <= 2 ? 2 : 4); });
+  return tensor.as(type);
+}
+
+} // namespace
+
+FailureOr<Tensors> loadArguments(func::FuncOp function, ArrayRef<std::string> paths) {
+  MLIRContext *context = function.getContext();
+  std::vector<Array> arrays;
+  for (const std::string &path : paths) {
+    Buffer file = readFile(path, context);
+    if (!file)
+      return failure();
+    FailureOr<std::vector<Array>> read = readArrays(*file, context);
+    if (failed(read))
+      return failure();
+    llvm::append_range(arrays, *read);
+  }
+  size_t count =
+      llvm::count_if(leafTypes(function), std::not_fn(llvm::IsaPred<stablehlo::TokenType>));
+  if (paths.size() == 1)
+    orderByKeys(function, count, arrays);
+  if (arrays.size() != count)
+    return function.emitError() << "@" << function.getName() << " takes " << count
+                                << " arrays, but " << arrays.size() << " were given"
+                                << (paths.empty() ? "; use --inputs FILE or --random" : "");
+  auto next = arrays.begin();
+  return makeArguments(function,
+                       [&](TensorType, ElementType element) { return adapt(*next++, element); });
+}
+
+FailureOr<Tensors> parseArguments(StringRef text, MLIRContext *context) {
+  Buffer prepared = prepareText(copyBuffer(text.empty() ? "[]" : text, "--args"), context);
+  if (!prepared)
+    return failure();
+  auto list = dyn_cast_if_present<ArrayAttr>(parseAttribute(prepared->getBuffer(), context));
+  if (!list || !llvm::all_of(list, llvm::IsaPred<DenseIntOrFPElementsAttr>))
+    return emitFileError(context, "--args")
+           << "expected a list of constants, such as [dense<1> : tensor<2xi32>]";
+  try {
+    return llvm::map_to_vector<2>(list.getAsRange<DenseElementsAttr>(),
+                                  [](ElementsAttr value) { return Tensor::fromAttribute(value); });
+  } catch (const RunError &error) {
+    return emitFileError(context, "--args") << Twine(error.what());
+  }
+}
+
+FailureOr<Tensors> randomArguments(func::FuncOp function, uint64_t seed, int64_t dynamicSize) {
+  std::mt19937_64 random(seed);
+  return makeArguments(function, [&](TensorType type, ElementType element) {
+    if (!type.hasRank())
+      fail("a random input needs a rank");
+    Dims shape(type.getShape());
+    std::ranges::replace(shape, ShapedType::kDynamic, dynamicSize);
+    return randomTensor(element, shape, random);
+  });
+}
+
+} // namespace hlokit

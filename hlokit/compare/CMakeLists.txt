@@ -1,0 +1,1 @@
+hlokit_library(compare USES arrays composite portable)

@@ -1,0 +1,1 @@
+hlokit_library(inspect USES transforms)

@@ -1,0 +1,102 @@
+#include "hlokit/interpreter/ops/Accumulator.h"
+
+#include "hlokit/kernels/Cast.h"
+#include "hlokit/kernels/Scalars.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace hlokit {
+
+Computation::Computation(Region &region, Body body, Planner &planner)
+    : body(body), reducer(recognizeReducer(region)) {
+  auto newValues = region.getArguments().drop_front(region.getNumArguments() / 2);
+  for (Value value : newValues)
+    types.push_back(planner.typeOf(value));
+  overwrites = llvm::hasSingleElement(region.front()) &&
+               llvm::equal(region.front().back().getOperands(), newValues);
+}
+
+Tensors Computation::promoted(ArrayRef<Tensor> tensors) const {
+  Tensors results;
+  for (auto [tensor, type] : llvm::zip_equal(tensors, types))
+    results.push_back(tensor.as(type));
+  return results;
+}
+
+Accumulator::Accumulator(const Computation &computation, const Call &call, ArrayRef<Tensor> targets,
+                         ArrayRef<Tensor> values)
+    : computation(computation), call(call), targets(targets), values(values),
+      wideType(computeType(targets[0].type)) {
+  for (const Tensor &target : targets)
+    widths.push_back(byteWidth(target.type));
+  if (computation.reducer)
+    loop = reducerLoop(*computation.reducer, wideType);
+  else if (!computation.overwrites)
+    function = computation.body.onElements(call);
+}
+
+void Accumulator::add(int64_t target, int64_t value, int64_t count) {
+  unchecked += count;
+  if (unchecked > 65536) {
+    unchecked = 0;
+    call.checkCancelled();
+  }
+  auto targetAt = [&](size_t i) { return targets[i].bytes + target * widths[i]; };
+  auto valueAt = [&](size_t i) { return values[i].bytes + value * widths[i]; };
+  size_t n = targets.size();
+  if (loop)
+    return addWithLoop(targetAt(0), valueAt(0), count);
+  if (computation.overwrites) {
+    for (size_t i = 0; i < n; ++i)
+      std::memcpy(targetAt(i), valueAt(i), count * widths[i]);
+    return;
+  }
+  SmallVector<void *> arguments(2 * n);
+  for (; count > 0; --count, ++target, ++value) {
+    for (size_t i = 0; i < n; ++i) {
+      arguments[i] = targetAt(i);
+      arguments[n + i] = valueAt(i);
+    }
+    function(arguments.data(), arguments.data());
+  }
+}
+
+void Accumulator::addEach(const Tensor &positions) {
+  ArrayRef<int64_t> all(positions.data<int64_t>(), positions.size());
+  auto sumAs = [&]<typename T>(T) {
+    T *sums = targets[0].data<T>(), *terms = values[0].data<T>();
+    for (size_t i = 0; i < all.size(); ++i)
+      if (all[i] >= 0)
+        sums[all[i]] += terms[i];
+  };
+  // Histograms and gradients add one number at a time, which a call for each would dwarf.
+  if (computation.reducer == Reducer::Add && targets[0].type == wideType &&
+      wideType != ElementType::Bool)
+    return withComputeType(wrapping(wideType), sumAs);
+  for (size_t i = 0; i < all.size(); ++i)
+    if (all[i] >= 0)
+      add(all[i], i, 1);
+}
+
+void Accumulator::addWithLoop(std::byte *target, const std::byte *value, int64_t count) const {
+  constexpr int64_t tile = 256;
+  alignas(64) std::byte old[tile * sizeof(std::complex<double>)], added[sizeof old],
+      sum[sizeof old];
+  ElementType type = targets[0].type;
+  for (; count > 0; count -= tile, target += tile * widths[0], value += tile * widths[0]) {
+    int64_t length = std::min(tile, count);
+    if (type == wideType) {
+      loop(sum, target, value, nullptr, length, 0);
+      std::memcpy(target, sum, length * widths[0]);
+    } else {
+      cast(type, target, wideType, old, length);
+      cast(type, value, wideType, added, length);
+      loop(sum, old, added, nullptr, length, 0);
+      cast(wideType, sum, type, target, length);
+    }
+  }
+}
+
+} // namespace hlokit

@@ -1,0 +1,239 @@
+#include "hlokit/interpreter/fused/FusedLoop.h"
+#include "hlokit/interpreter/ops/Accumulator.h"
+#include "hlokit/interpreter/ops/Families.h"
+#include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Offsets.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit {
+namespace {
+
+/// The dimensions below `rank` that are in neither list.
+Dims otherDimensions(int64_t rank, ArrayRef<int64_t> first, ArrayRef<int64_t> second = {}) {
+  Dims others;
+  for (int64_t d = 0; d < rank; ++d)
+    if (!llvm::is_contained(first, d) && !llvm::is_contained(second, d))
+      others.push_back(d);
+  return others;
+}
+
+/// The order that puts the dimensions of a slice after all others.
+Dims sliceLast(int64_t rank, ArrayRef<int64_t> sliceDimensions) {
+  Dims order = otherDimensions(rank, sliceDimensions);
+  llvm::append_range(order, sliceDimensions);
+  return order;
+}
+
+/// The indices of a gather or a scatter, as a list of vectors.
+class StartIndices {
+public:
+  StartIndices(const Tensor &indices, int64_t vectorDimension)
+      : vectorDimension(vectorDimension), isUnsigned64(indices.type == ElementType::U64) {
+    bool isExplicit = vectorDimension < indices.rank();
+    values = isExplicit ? indices.transposed(sliceLast(indices.rank(), vectorDimension)) : indices;
+    values = values.as(ElementType::I64);
+    shape = values.shape;
+    length = isExplicit ? shape.pop_back_val() : 1;
+  }
+
+  int64_t at(int64_t vector, int64_t component) const {
+    int64_t value = values.data<int64_t>()[vector * length + component];
+    return isUnsigned64 && value < 0 ? INT64_MAX : value;
+  }
+
+  /// For each vector, where its batch starts in the operand.
+  Tensor batchOffsets(const Tensor &operand, ArrayRef<int64_t> inOperand,
+                      ArrayRef<int64_t> inIndices) const {
+    Dims strides(shape.size());
+    for (auto [d, i] : llvm::zip_equal(inOperand, inIndices))
+      strides[i - (i > vectorDimension)] = operand.strides[d];
+    Tensor offsets = Tensor::allocate(ElementType::I64, shape);
+    listOffsets(shape, strides, 0, offsets.size(), offsets.data<int64_t>());
+    return offsets;
+  }
+
+  /// Without the dimension of the vectors.
+  Dims shape;
+
+private:
+  Tensor values;
+  int64_t vectorDimension, length;
+  bool isUnsigned64;
+};
+
+/// As in GatherDimensionNumbersAttr.
+struct GatherNumbers {
+  ArrayRef<int64_t> offsets, collapsed, operandBatching, indexBatching, indexMap;
+  int64_t vectorDimension;
+};
+
+GatherNumbers unpack(GatherDimensionNumbersAttr numbers) {
+  return {numbers.getOffsetDims(),          numbers.getCollapsedSliceDims(),
+          numbers.getOperandBatchingDims(), numbers.getStartIndicesBatchingDims(),
+          numbers.getStartIndexMap(),       numbers.getIndexVectorDim()};
+}
+
+Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers &numbers,
+              ArrayRef<int64_t> sliceSizes) {
+  StartIndices starts(indices, numbers.vectorDimension);
+  View slice = {operand.type, operand.bytes, {}, {}};
+  for (int64_t d : otherDimensions(operand.rank(), numbers.collapsed, numbers.operandBatching)) {
+    slice.shape.push_back(sliceSizes[d]);
+    slice.strides.push_back(operand.strides[d]);
+  }
+  Dims shape = starts.shape;
+  llvm::append_range(shape, slice.shape);
+  Dims order = inverse(sliceLast(shape.size(), numbers.offsets));
+  // With nothing to take from, XLA gives zeros.
+  if (operand.size() == 0 || llvm::is_contained(shape, 0))
+    return Tensor::scalar(operand.type, 0).broadcast(shape).transposed(order);
+
+  Tensor memory = starts.batchOffsets(operand, numbers.operandBatching, numbers.indexBatching);
+  MutableArrayRef offsets(memory.data<int64_t>(), memory.size());
+  for (auto [component, d] : llvm::enumerate(numbers.indexMap)) {
+    int64_t last = operand.shape[d] - std::max<int64_t>(sliceSizes[d], 1);
+    int64_t stride = operand.strides[d];
+    for (size_t i = 0; i < offsets.size(); ++i)
+      offsets[i] += std::clamp<int64_t>(starts.at(i, component), 0, last) * stride;
+  }
+  Tensor result = Tensor::allocate(operand.type, shape);
+  gatherSlices(slice, offsets, result.bytes);
+  return result.transposed(order);
+}
+
+Step planDynamicGather(DynamicGatherOp op, Planner &) {
+  return [numbers = unpack(op.getDimensionNumbers())](Call &call) {
+    const Tensor &operand = call.operands[0];
+    Dims sizes = call.operands[2].integers();
+    for (auto [d, size] : llvm::enumerate(sizes)) {
+      bool isDropped = llvm::is_contained(numbers.collapsed, d) ||
+                       llvm::is_contained(numbers.operandBatching, d);
+      if (size < 0 || size > operand.shape[d] || (isDropped && size > 1))
+        fail("slice size " + Twine(size) + " is out of range in dimension " + Twine(d) + " of " +
+             formatShape(operand.shape) + (isDropped ? ", which is collapsed" : ""));
+    }
+    call.results[0] = gather(operand, call.operands[1], numbers, sizes);
+  };
+}
+
+Step planIndexSelect(TorchIndexSelectOp op, Planner &) {
+  return [dim = int64_t(op.getDim()), batchDims = int64_t(op.getBatchDims())](Call &call) {
+    const Tensor &operand = call.operands[0], &index = call.operands[1];
+    int64_t d = dim < 0 ? dim + operand.rank() : dim;
+    int64_t batchRank = batchDims < 0 ? batchDims + index.rank() : batchDims;
+    if (batchRank < 0 || batchRank > d || d >= operand.rank() || batchRank > index.rank() ||
+        ArrayRef(operand.shape).take_front(batchRank) !=
+            ArrayRef(index.shape).take_front(batchRank))
+      fail("dim and batch_dims do not fit an operand of shape " + formatShape(operand.shape) +
+           " and an index of shape " + formatShape(index.shape));
+    Dims batching = otherDimensions(batchRank, {}), offsets, sizes = operand.shape;
+    sizes[d] = 1;
+    for (int64_t i = batchRank; i < operand.rank(); ++i)
+      if (i != d)
+        offsets.push_back(i < d ? i : i - 1 + index.rank() - batchRank);
+    call.results[0] =
+        gather(operand, index, {offsets, d, batching, batching, d, index.rank()}, sizes);
+  };
+}
+
+/// Applies the part of a window of updates that lies within the target, in runs that are
+/// contiguous in both.
+class WindowWriter {
+public:
+  WindowWriter(const Tensor &target, const Dims &window, ArrayRef<int64_t> indexed,
+               Accumulator &accumulator)
+      : starts(target.rank()), target(target), window(window),
+        windowStrides(rowMajorStrides(window)), outerRank(target.rank()), accumulator(accumulator) {
+    while (outerRank > 0 && window[outerRank - 1] == target.shape[outerRank - 1] &&
+           !llvm::is_contained(indexed, outerRank - 1))
+      --outerRank;
+  }
+
+  void write(int64_t to, int64_t from, int64_t d = 0) {
+    if (outerRank == 0)
+      return accumulator.add(to, from, target.size());
+    int64_t start = starts[d], stride = target.strides[d];
+    if (start >= target.shape[d] || start <= -window[d])
+      return;
+    int64_t begin = std::max<int64_t>(0, -start);
+    int64_t end = std::min(window[d], target.shape[d] - start);
+    if (d + 1 == outerRank)
+      return accumulator.add(to + (start + begin) * stride, from + begin * windowStrides[d],
+                             (end - begin) * stride);
+    for (int64_t i = begin; i < end; ++i)
+      write(to + (start + i) * stride, from + i * windowStrides[d], d + 1);
+  }
+
+  Dims starts;
+
+private:
+  const Tensor &target;
+  Dims window, windowStrides;
+  /// Every window covers the dimensions after these whole.
+  int64_t outerRank;
+  Accumulator &accumulator;
+};
+
+void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation &computation) {
+  MutableArrayRef<Tensor> targets = call.results;
+  Tensors updates;
+  for (auto [i, type] : llvm::enumerate(computation.types)) {
+    Tensor input = std::exchange(call.operands[i], {}).as(type);
+    targets[i] = std::move(input).writable();
+    const Tensor &update = call.operands[targets.size() + 1 + i];
+    updates.push_back(
+        update.transposed(sliceLast(update.rank(), numbers.getUpdateWindowDims())).as(type));
+  }
+  const Tensor &target = targets[0];
+  if (target.size() == 0 || updates[0].size() == 0)
+    return;
+
+  StartIndices starts(call.operands[targets.size()], numbers.getIndexVectorDim());
+  Tensor offsets = starts.batchOffsets(target, numbers.getInputBatchingDims(),
+                                       numbers.getScatterIndicesBatchingDims());
+  Dims window(target.rank(), 1);
+  for (auto [i, d] : llvm::enumerate(otherDimensions(target.rank(), numbers.getInsertedWindowDims(),
+                                                     numbers.getInputBatchingDims())))
+    window[d] = updates[0].shape[starts.shape.size() + i];
+
+  ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
+  Accumulator accumulator(computation, call, targets, updates);
+  if (product(window) == 1) {
+    MutableArrayRef positions(offsets.data<int64_t>(), offsets.size());
+    for (auto [component, d] : llvm::enumerate(indexed))
+      for (size_t i = 0; i < positions.size(); ++i) {
+        int64_t start = starts.at(i, component);
+        bool isInside = positions[i] >= 0 && start >= 0 && start < target.shape[d];
+        positions[i] = isInside ? positions[i] + start * target.strides[d] : -1;
+      }
+    return accumulator.addEach(offsets);
+  }
+  WindowWriter writer(target, window, indexed, accumulator);
+  for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
+    for (size_t component = 0; component < indexed.size(); ++component)
+      writer.starts[indexed[component]] = starts.at(i, component);
+    writer.write(offsets.data<int64_t>()[i], i * size);
+  }
+}
+
+} // namespace
+
+void registerIndexing(Registry &registry) {
+  registry.add<GatherOp>(Quantized::Stored, [](GatherOp op, Planner &) -> Step {
+    return [numbers = unpack(op.getDimensionNumbers()), sizes = op.getSliceSizes()](Call &call) {
+      call.results[0] = gather(call.operands[0], call.operands[1], numbers, sizes);
+    };
+  });
+  registry.add<DynamicGatherOp>(Quantized::Stored, planDynamicGather);
+  registry.add<TorchIndexSelectOp>(Quantized::Stored, planIndexSelect);
+  registry.add<ScatterOp>(Quantized::Stored, [](ScatterOp op, Planner &planner) -> Step {
+    return [numbers = op.getScatterDimensionNumbers(),
+            computation = Computation(op.getUpdateComputation(), planner)](Call &call) {
+      scatter(call, numbers, computation);
+    };
+  });
+}
+
+} // namespace hlokit

@@ -1,0 +1,143 @@
+#include "hlokit/interpreter/ops/Families.h"
+#include "hlokit/interpreter/plan/PlanBuilder.h"
+#include "hlokit/ir/Extents.h"
+#include "hlokit/ir/Ops.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit {
+namespace {
+
+Dims sizesOf(const Tensor &tensor, ArrayRef<int64_t> dimensions) {
+  return llvm::map_to_vector<5>(dimensions, [&](int64_t d) { return tensor.shape[d]; });
+}
+
+/// Reduces each of `slabs` equal parts of `source` to its part of `result`. A source that is
+/// strided or narrow is made dense and wide a few slabs at a time.
+void reduceSlabs(const Call &call, Reducer reducer, const Tensor &source, int64_t slabs,
+                 const Tensor &initial, const Tensor &result) {
+  int64_t slab = source.size() / slabs, inner = result.size() / slabs;
+  bool isReady = source.type == result.type && source.isDense();
+  int64_t batch = isReady ? slabs : (1 << 18) / (slab + 1) + 1;
+  for (int64_t first = 0; first < slabs; first += batch) {
+    call.checkCancelled();
+    int64_t count = std::min(batch, slabs - first);
+    Tensor part = source.isDense() ? source.strided(count * slab, 1, first * slab)
+                                   : Tensor::allocate(source.type, count * slab);
+    if (!source.isDense())
+      readElements(collapse(source), first * slab, part.size(), part.bytes);
+    reduce(reducer, result.type, part.as(result.type).bytes, count, slab / inner, inner,
+           initial.bytes, result.bytes + first * inner * byteWidth(result.type));
+  }
+}
+
+/// Reads the input in the order in which it lies in memory, if that keeps the reduced dimensions
+/// together. The result has the layout that follows from it.
+Tensor reduceWith(const Call &call, Reducer reducer, ArrayRef<int64_t> dimensions,
+                  ElementType type) {
+  const Tensor &input = call.operands[0], &initial = call.operands[1];
+  Dims order = memoryOrder(input);
+  if (!input.transposed(order).isDense())
+    llvm::sort(order);
+  Dims kept, reduced, outer;
+  bool isTogether = true;
+  for (int64_t d : order) {
+    bool isReduced = llvm::is_contained(dimensions, d);
+    if (isReduced && input.shape[d] > 1) {
+      isTogether &= product(sizesOf(input, reduced)) <= 1 ||
+                    product(sizesOf(input, kept)) == product(sizesOf(input, outer));
+      outer = kept;
+    }
+    (isReduced ? reduced : kept).push_back(d);
+  }
+  if (!isTogether) {
+    outer = order = kept;
+    llvm::append_range(order, reduced);
+  }
+
+  ElementType wide = computeType(type);
+  Tensor source = input.transposed(order), result = Tensor::allocate(wide, sizesOf(input, kept));
+  if (result.size())
+    reduceSlabs(call, reducer, source.type == type ? source : source.as(type),
+                product(sizesOf(input, outer)), initial.as(type).as(wide), result);
+
+  Dims ascending = llvm::to_vector<5>(llvm::seq<int64_t>(kept.size()));
+  llvm::sort(ascending, [&](int64_t a, int64_t b) { return kept[a] < kept[b]; });
+  return result.as(type).transposed(ascending);
+}
+
+/// `count` rows of each matrix, from `first` on.
+Tensors rowsOf(ArrayRef<Tensor> matrices, int64_t first, int64_t count, int64_t step = 1) {
+  return llvm::map_to_vector<2>(matrices, [&](const Tensor &matrix) {
+    return matrix.sliced({first, 0}, {count, matrix.shape[1]}, {step, 1});
+  });
+}
+
+/// Reduces the rows of matrices to one, with whole rows as the region's arguments. A region need
+/// only be associative, so rows are always combined with their neighbours.
+Tensors reduceRows(const Call &call, const Body &body, Tensors matrices, Tensors initial) {
+  auto combine = [&](Tensors left, const Tensors &right) {
+    call.checkCancelled();
+    llvm::append_range(left, right);
+    return body.map(call, std::move(left));
+  };
+  constexpr int64_t mostInSequence = 32;
+  std::vector<Tensors> oddRows;
+  while (matrices[0].shape[0] > mostInSequence) {
+    int64_t count = matrices[0].shape[0];
+    if (count % 2)
+      oddRows.push_back(llvm::map_to_vector<2>(rowsOf(matrices, count - 1, 1),
+                                               [](const Tensor &row) { return row.compacted(); }));
+    matrices = combine(rowsOf(matrices, 0, count / 2, 2), rowsOf(matrices, 1, count / 2, 2));
+  }
+  for (int64_t row = 0; row < matrices[0].shape[0]; ++row)
+    initial = combine(std::move(initial), rowsOf(matrices, row, 1));
+  for (const Tensors &row : llvm::reverse(oddRows))
+    initial = combine(std::move(initial), row);
+  return initial;
+}
+
+Step planReduce(ReduceOp op, Planner &planner) {
+  if (llvm::any_of(op.getInitValues(), [](Value v) { return tensorType(v).getRank(); }))
+    fail("has initial values that are not scalars, which the specification gives no meaning");
+  Dims dimensions(op.getDimensions());
+  llvm::sort(dimensions);
+  auto types = llvm::map_to_vector(op->getResults(), [&](Value v) { return planner.typeOf(v); });
+  if (std::optional<Reducer> reducer = recognizeReducer(op.getBody()))
+    return [reducer, dimensions, type = types[0]](Call &call) {
+      call.results[0] = reduceWith(call, *reducer, dimensions, type);
+    };
+
+  return [body = planner.planRegion(op.getBody()), dimensions, types](Call &call) {
+    Dims order = dimensions;
+    for (int64_t d = 0; d < call.operands[0].rank(); ++d)
+      if (!llvm::is_contained(dimensions, d))
+        order.push_back(d);
+    Dims shape = sizesOf(call.operands[0], ArrayRef(order).drop_front(dimensions.size()));
+    int64_t count = product(sizesOf(call.operands[0], dimensions)), size = product(shape);
+    Tensors matrices, initial;
+    for (auto [i, type] : llvm::enumerate(types)) {
+      Tensor input = call.operands[i].type == type ? call.operands[i] : call.operands[i].as(type);
+      matrices.push_back(input.transposed(order).reshaped({count, size}));
+      initial.push_back(call.operands[types.size() + i].as(type).broadcast({1, size}));
+    }
+    for (auto [result, row] : llvm::zip(call.results, reduceRows(call, body, matrices, initial)))
+      result = row.reshaped(shape);
+  };
+}
+
+Step planMap(MapOp op, Planner &planner) {
+  return [body = planner.planRegion(op.getComputation())](Call &call) {
+    call.results[0] = body.map(call, takeOperands(call))[0];
+  };
+}
+
+} // namespace
+
+void registerReductions(Registry &registry) {
+  registry.add<ReduceOp>(Quantized::Stored, planReduce);
+  registry.add<MapOp>(Quantized::Stored, planMap);
+}
+
+} // namespace hlokit

@@ -1,0 +1,148 @@
+// Calls, composites, and the kernels that users supply.
+
+#include "hlokit/interpreter/plan/PlanBuilder.h"
+#include "hlokit/ir/Callees.h"
+#include "hlokit/ir/Ops.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+
+namespace hlokit {
+namespace {
+
+/// Frameworks put activations and `where` in functions, whose loops fuse with the caller's once
+/// they are inlined. A bound on their ops keeps plans linear in the size of the program.
+constexpr int maxInlinedSize = 64;
+constexpr int maxInlinedDepth = 4;
+
+const UserKernel *findKernel(const UserKernels &kernels, Operation *op) {
+  auto find = [](const llvm::StringMap<UserKernel> &map, StringRef name) {
+    auto found = map.find(name);
+    return found == map.end() ? nullptr : &found->second;
+  };
+  if (auto composite = dyn_cast<CompositeOp>(op))
+    return find(kernels.composites, composite.getName());
+  auto customCall = dyn_cast<CustomCallOp>(op);
+  return customCall ? find(kernels.customCalls, customCall.getCallTargetName()) : nullptr;
+}
+
+void makeDense(MutableArrayRef<Tensor> tensors) {
+  for (Tensor &tensor : tensors)
+    tensor = tensor.dense();
+}
+
+Step userStep(const UserKernel &kernel) {
+  return [&kernel](Call &call) {
+    makeDense(call.operands);
+    Tensors results;
+    try {
+      results = kernel(call.op, call.operands);
+    } catch (const std::exception &error) {
+      fail(Twine("failed in its kernel: ") + error.what());
+    }
+    if (results.size() != call.results.size())
+      fail("has " + Twine(call.results.size()) + " results, but its kernel gave " +
+           Twine(results.size()));
+    llvm::move(results, call.results.begin());
+  };
+}
+
+Step observedStep(StringRef name, Step step) {
+  return [name, step = std::move(step)](Call &call) {
+    Run::Shared &shared = call.run.shared;
+    auto start = Run::Clock::now();
+    step(call);
+    std::lock_guard lock(shared.mutex);
+    if (shared.options.profile) {
+      Profile::Entry &entry = shared.options.profile->composites[name];
+      ++entry.calls;
+      entry.seconds += std::chrono::duration<double>(Run::Clock::now() - start).count();
+    }
+    if (shared.options.observeComposite) {
+      // Copies, so that being watched changes no layout, and with it no order of summation.
+      Tensors results(call.results);
+      makeDense(results);
+      shared.options.observeComposite(call.op, results);
+    }
+  };
+}
+
+} // namespace
+
+func::FuncOp PlanBuilder::findFunction(Operation *user, StringRef symbol) {
+  auto name = StringAttr::get(user->getContext(), symbol);
+  auto function = program.symbols.lookupNearestSymbolFrom<func::FuncOp>(user, name);
+  if (!function || function.isExternal())
+    throw OpError(user, ("needs the body of @" + symbol + ", which the program lacks").str());
+  return function;
+}
+
+Body PlanBuilder::planFunction(StringRef symbol) {
+  Body body;
+  body.plan = &program.requestFunction(findFunction(op, symbol));
+  body.callDepth = inlineDepth + 1;
+  return body;
+}
+
+/// The ops of a function and of all that it calls, or more than the bound if it must stay a call.
+int PlanBuilder::inlinedSize(func::FuncOp function, int depth) {
+  constexpr int never = maxInlinedSize + 1;
+  if (depth == maxInlinedDepth || !function.getBody().hasOneBlock())
+    return never;
+  if (auto found = program.inlinedSizes.find(function); found != program.inlinedSizes.end())
+    return found->second;
+  int size = 0;
+  for (Operation &inner : function.front()) {
+    bool calls = calleeName(&inner) && !findKernel(program.kernels, &inner);
+    // The regions of other ops may be of any size.
+    size +=
+        calls ? 1 + inlinedSize(findFunction(&inner, calleeName(&inner)), depth + 1)
+        : inner.getNumRegions() && !(isa<ReduceOp>(inner) && recognizeReducer(inner.getRegion(0)))
+            ? never
+            : 1;
+    if (size > maxInlinedSize)
+      break;
+  }
+  return program.inlinedSizes[function] = std::min(size, never);
+}
+
+/// Adds the op if it is a call or a composite, or has a user's kernel.
+bool PlanBuilder::addCall() {
+  const UserKernel *kernel = findKernel(program.kernels, op);
+  StringAttr callee = calleeName(op);
+  if (!kernel && !callee)
+    return false;
+  auto composite = dyn_cast<CompositeOp>(op);
+  bool isObserved = composite && program.keepsComposites;
+  Values operands = lookUp(op->getOperands());
+
+  func::FuncOp function = kernel ? nullptr : findFunction(op, callee);
+  if (function && !isObserved && function.getArgumentTypes() == op->getOperandTypes() &&
+      inlinedSize(function, 0) <= maxInlinedSize) {
+    Scope inner;
+    for (auto [argument, operand] : llvm::zip(function.getArguments(), op->getOperands()))
+      inner[argument] = lookUp(operand);
+    llvm::SaveAndRestore deeper(inlineDepth, inlineDepth + 1);
+    if (inlineDepth > plan.inlinedDepth) {
+      plan.inlinedDepth = inlineDepth;
+      plan.deepestInlinedCall = op;
+    }
+    std::swap(scope, inner);
+    Values results = addBlock(function.front());
+    std::swap(scope, inner);
+    defineResults(results);
+    return true;
+  }
+
+  Step step = kernel ? userStep(*kernel) : [body = planFunction(callee)](Call &call) {
+    llvm::move(body.run(call, takeOperands(call)), call.results.begin());
+  };
+  Values results = addValues(op->getResultTypes());
+  addStep(isObserved ? observedStep(composite.getName(), std::move(step)) : std::move(step),
+          operands, results);
+  defineResults(results);
+  return true;
+}
+
+} // namespace hlokit

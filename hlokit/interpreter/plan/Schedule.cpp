@@ -1,0 +1,225 @@
+#include "hlokit/interpreter/plan/Graph.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace hlokit {
+namespace {
+
+/// Bounds the working memory of a fused loop, and how long it runs without a check for
+/// cancellation.
+constexpr int maxFusedStages = 128;
+
+int64_t rankOf(const Graph::Value &value) {
+  return value.type.shape ? value.type.shape.getRank() : -1;
+}
+
+FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
+               ArrayRef<int> results) {
+  llvm::SmallDenseMap<int, int, 16> numbers;
+  SmallVector<ElementType> inputTypes;
+  for (int input : inputs) {
+    numbers[input] = inputTypes.size();
+    inputTypes.push_back(graph.values[input].type.element);
+  }
+  auto renumber = [&](ArrayRef<int> values) {
+    return llvm::map_to_vector<3>(values, [&](int value) { return numbers[value]; });
+  };
+  SmallVector<FusedLoop::Stage> stages;
+  for (int index : nodes) {
+    const Graph::Node &node = graph.nodes[index];
+    numbers[node.results[0]] = inputs.size() + stages.size();
+    stages.push_back({node.loop, node.parameter, graph.values[node.results[0]].type.element,
+                      renumber(node.operands)});
+  }
+  return FusedLoop(inputTypes, stages, renumber(results));
+}
+
+/// Whether the result of a loop node is smaller than its operands, all of which may die with it.
+bool freesMemory(const Graph &graph, const Graph::Node &node) {
+  auto width = [&](int value) { return byteWidth(graph.values[value].type.element); };
+  int operandWidth = 0;
+  for (int operand : llvm::SmallDenseSet<int, 4>(node.operands.begin(), node.operands.end()))
+    operandWidth += graph.values[operand].isSmall ? 0 : width(operand);
+  return operandWidth > width(node.results[0]);
+}
+
+/// Loop nodes that run as one, at the place of the last.
+struct Group {
+  SmallVector<int, 1> nodes;
+  /// The values that are also used outside it.
+  Graph::Values results;
+};
+
+/// The groups, by their last node. A node joins the loop that first uses its result, and so moves
+/// to a later place. It does not move past other work if that would keep more memory alive.
+std::vector<Group> groupLoops(const Graph &graph) {
+  constexpr int nowhere = INT_MAX;
+  struct Uses {
+    int first = nowhere, last = -1;
+  };
+  std::vector<Uses> uses(graph.values.size());
+  std::vector<Group> groups(graph.nodes.size() + 1);
+  int nextWork = graph.nodes.size();
+  for (int result : graph.results)
+    uses[result] = {nextWork, nextWork};
+
+  for (int index = graph.nodes.size(); index--;) {
+    const Graph::Node &node = graph.nodes[index];
+    int place = index;
+    if (node.loop) {
+      int result = node.results[0], user = uses[result].first;
+      if (user == nowhere)
+        continue;
+
+      int64_t rank = rankOf(graph.values[result]);
+      size_t size = groups[user].nodes.size();
+      if (size > 0 && size < maxFusedStages && (user < nextWork || !freesMemory(graph, node)) &&
+          rank >= 0 && rank == rankOf(graph.values[groups[user].results[0]]))
+        place = user;
+      groups[place].nodes.push_back(index);
+      if (uses[result].last != place)
+        groups[place].results.push_back(result);
+    } else if (!node.isView) {
+      nextWork = index;
+    }
+    for (int operand : node.operands)
+      uses[operand] = {std::min(uses[operand].first, place), std::max(uses[operand].last, place)};
+  }
+  for (Group &group : groups)
+    std::reverse(group.nodes.begin(), group.nodes.end());
+  return groups;
+}
+
+/// Rewrites the last node of a group to a step that does the work of all. Returns their ops.
+SmallVector<Operation *, 1> replaceByStep(Graph &graph, const Group &group) {
+  ArrayRef<int> nodes = group.nodes;
+  llvm::SmallSetVector<Operation *, 8> ops;
+  llvm::SmallDenseSet<int, 16> known;
+  Graph::Values inputs;
+  SmallVector<Operation *> firstUsers;
+  for (int index : nodes) {
+    const Graph::Node &node = graph.nodes[index];
+    ops.insert(node.op);
+    for (int operand : node.operands) {
+      if (known.insert(operand).second) {
+        inputs.push_back(operand);
+        firstUsers.push_back(node.op);
+      }
+    }
+    known.insert(node.results[0]);
+  }
+
+  Graph::Node &last = graph.nodes[nodes.back()];
+  last.step = [loop = fuse(graph, inputs, nodes, group.results), firstUsers](Call &call) {
+    Dims shape;
+    for (auto [operand, user] : llvm::zip(call.operands, firstUsers)) {
+      if (shape.empty())
+        shape = operand.shape;
+      else if (operand.rank() && operand.shape != shape)
+        throw OpError(user, "needs operands of one shape, but has " + formatShape(shape) + " and " +
+                                formatShape(operand.shape));
+    }
+    loop.run(call.operands, shape, call.results);
+  };
+  last.operands = inputs;
+  last.results = group.results;
+  return {ops.begin(), ops.end()};
+}
+
+/// Hands out slots, and takes each back at the last use of its value.
+class Slots {
+public:
+  Slots(const Graph &graph, Plan &plan)
+      : graph(graph), plan(plan), usesLeft(graph.values.size()), places(graph.values.size(), -1) {}
+
+  void countUses(ArrayRef<int> values) {
+    for (int value : values)
+      ++usesLeft[value];
+  }
+
+  void define(ArrayRef<int> values, SmallVectorImpl<Plan::Result> &results) {
+    for (int value : values) {
+      if (usesLeft[value])
+        places[value] = free.empty() ? plan.slotCount++ : free.pop_back_val();
+      results.push_back({places[value], graph.values[value].type});
+    }
+  }
+
+  void use(ArrayRef<int> values, SmallVectorImpl<Plan::Operand> &operands) {
+    for (int value : values) {
+      if (graph.values[value].constant) {
+        operands.push_back({Plan::Operand::Constant, places[value]});
+      } else if (--usesLeft[value]) {
+        operands.push_back({Plan::Operand::Shared, places[value]});
+      } else {
+        operands.push_back({Plan::Operand::LastUse, places[value]});
+        free.push_back(places[value]);
+      }
+    }
+  }
+
+  void placeConstants() {
+    for (auto [value, place] : llvm::zip(graph.values, places)) {
+      if (value.constant) {
+        place = plan.constants.size();
+        plan.constants.push_back(*value.constant);
+      }
+    }
+  }
+
+private:
+  const Graph &graph;
+  Plan &plan;
+  SmallVector<int> usesLeft, places, free;
+};
+
+} // namespace
+
+void schedule(Graph &graph, Plan &plan) {
+  Slots slots(graph, plan);
+  std::vector<Group> groups = groupLoops(graph);
+  std::vector<Graph::Node *> steps;
+  for (auto [node, group] : llvm::zip(graph.nodes, groups)) {
+    if (node.loop && group.nodes.empty())
+      continue;
+    Plan::Instruction &instruction = plan.instructions.emplace_back();
+    instruction.ops =
+        node.loop ? replaceByStep(graph, group) : SmallVector<Operation *, 1>{node.op};
+    instruction.step = std::move(node.step);
+    instruction.captureCount = node.captureCount;
+    slots.countUses(node.operands);
+    steps.push_back(&node);
+  }
+  slots.countUses(graph.results);
+
+  slots.placeConstants();
+  slots.define(graph.arguments, plan.inputs);
+  slots.define(graph.captures, plan.inputs);
+  plan.captureCount = graph.captures.size();
+  for (auto [node, instruction] : llvm::zip(steps, plan.instructions)) {
+    slots.use(node->operands, instruction.operands);
+    slots.define(node->results, instruction.results);
+  }
+  slots.use(graph.results, plan.results);
+  for (int result : graph.results)
+    plan.resultTypes.push_back(graph.values[result].type.element);
+}
+
+void fuseWholeGraph(const Graph &graph, Plan &plan) {
+  if (graph.results.empty() ||
+      llvm::any_of(graph.nodes, [](const Graph::Node &node) { return !node.loop; }) ||
+      llvm::any_of(graph.values, rankOf))
+    return;
+  Graph::Values inputs = graph.arguments;
+  llvm::append_range(inputs, graph.captures);
+  for (auto [index, value] : llvm::enumerate(graph.values))
+    if (value.constant)
+      inputs.push_back(index);
+  plan.elementwise =
+      fuse(graph, inputs, llvm::to_vector(llvm::seq<int>(graph.nodes.size())), graph.results);
+}
+
+} // namespace hlokit

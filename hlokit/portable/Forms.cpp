@@ -1,0 +1,67 @@
+#include "hlokit/portable/Forms.h"
+
+#include "hlokit/portable/Serialization.h"
+#include "hlokit/support/Booleans.h"
+#include "hlokit/support/Diagnostics.h"
+#include "hlokit/support/Limits.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace hlokit {
+
+Form formOf(StringRef content) {
+  if (!isBytecode(llvm::MemoryBufferRef(content, "")))
+    return Form::Text;
+  return isArtifact(content) ? Form::Artifact : Form::Bytecode;
+}
+
+Buffer prepareText(Buffer text, MLIRContext *context) {
+  StringRef content = text->getBuffer(), name = text->getBufferIdentifier();
+  std::string converted;
+  if (ArrayRef<char> bytes(content.data(), content.size());
+      llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = copyBuffer(converted, name);
+  else if (content.consume_front("\xEF\xBB\xBF"))
+    text = copyBuffer(content, name);
+
+  if (text->getBuffer().take_front(256).contains('\0')) {
+    emitFileError(context, text->getBufferIdentifier())
+        << "this is not a program: expected UTF-8 text, MLIR bytecode or a portable artifact";
+    return nullptr;
+  }
+  if (failed(checkText(*text, context)))
+    return nullptr;
+  return packBooleanConstants(std::move(text));
+}
+
+OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
+  if (formOf(buffer->getBuffer()) != Form::Text)
+    return readArtifact(buffer->getBuffer(), context, buffer->getBufferIdentifier());
+  buffer = prepareText(std::move(buffer), context);
+  if (!buffer)
+    return nullptr;
+  // This is what a failed export or an earlier command of a pipeline leaves.
+  if (buffer->getBuffer().trim().empty()) {
+    emitFileError(context, buffer->getBufferIdentifier()) << "this is not a program: it is empty";
+    return nullptr;
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(buffer), {});
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context) {
+  Buffer buffer = readFile(path, context);
+  return buffer ? readProgram(std::move(buffer), context) : nullptr;
+}
+
+void printProgram(ModuleOp module, raw_ostream &os, OpPrintingFlags flags) {
+  TextStream text(os);
+  module->print(text, flags.assumeVerified());
+}
+
+} // namespace hlokit

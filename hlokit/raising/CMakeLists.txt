@@ -1,0 +1,1 @@
+hlokit_library(raising USES composite interpreter portable)

@@ -1,0 +1,1 @@
+hlokit_library(rewrite USES analysis)

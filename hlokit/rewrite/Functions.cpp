@@ -1,0 +1,50 @@
+#include "hlokit/rewrite/Functions.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace hlokit {
+
+LogicalResult rewriteLiveFunctions(SymbolTable &symbols, const DenseSet<Operation *> &mayGo,
+                                   function_ref<LogicalResult(func::FuncOp)> rewrite) {
+  llvm::SetVector<Operation *> live;
+  for (func::FuncOp function : symbols.getOp()->getRegion(0).getOps<func::FuncOp>())
+    if (!mayGo.contains(function))
+      live.insert(function);
+
+  for (size_t next = 0; next < live.size(); ++next) {
+    if (failed(rewrite(cast<func::FuncOp>(live[next]))))
+      return failure();
+    if (mayGo.empty())
+      continue;
+    live[next]->walk([&](Operation *op) {
+      op->getAttrDictionary().walk([&](FlatSymbolRefAttr reference) {
+        if (auto used = symbols.lookup<func::FuncOp>(reference.getAttr()))
+          live.insert(used);
+      });
+    });
+  }
+  for (Operation *function : mayGo)
+    if (!live.contains(function))
+      symbols.erase(function);
+  return success();
+}
+
+FunctionSweeper::FunctionSweeper(ModuleOp module) {
+  SymbolTable symbols(module);
+  if (std::optional<SymbolTable::UseRange> uses =
+          SymbolTable::getSymbolUses(&module.getBodyRegion()))
+    for (const SymbolTable::SymbolUse &use : *uses)
+      if (auto function = symbols.lookup<func::FuncOp>(use.getSymbolRef().getRootReference())) {
+        referenced.insert(function);
+        if (function.isPrivate())
+          adopt(function);
+      }
+}
+
+void FunctionSweeper::sweep(SymbolTable &symbols) {
+  (void)rewriteLiveFunctions(symbols, mayGo, [](func::FuncOp) { return success(); });
+}
+
+} // namespace hlokit
