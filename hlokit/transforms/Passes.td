@@ -1,4 +1,5 @@
 include "mlir/Pass/PassBase.td"
+include "hlokit/transforms/simplify/Passes.td"
 
 def AnnotateInferredTypesPass : Pass<"hlokit-annotate-inferred-types"> {
   let summary = "Shows the types that each op's shape function gives";
