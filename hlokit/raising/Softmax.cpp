@@ -1,7 +1,7 @@
 // Softmax: any arithmetic on one value, with reductions along one dimension, that gives its
 // numbers.
 
-#include "hlokit/raising/Raiser.h"
+#include "hlokit/raising/Softmax.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -46,18 +46,6 @@ double distanceFromSoftmax(const Piece &piece) {
   return largestError(piece.evaluate(x), softmaxOf(x, piece.share), 1e-12);
 }
 
-/// Whether `masked`, of x and a mask, and `plain`, of x with the mask applied, are its softmax.
-bool agreeUnderMask(const Piece &masked, const Piece &plain) {
-  Samples x = probeRows({1, -3, 40, 300}), mask, hidden;
-  for (auto [i, number] : llvm::enumerate(x)) {
-    mask.push_back(i % 3 != 2);
-    hidden.push_back(mask.back() != 0 ? number : -INFINITY);
-  }
-  Samples expected = softmaxOf(hidden, plain.share);
-  return largestError(masked.evaluate({x, mask}), expected, 1e-12) <= tolerance &&
-         largestError(plain.evaluate(hidden), expected, 1e-12) <= tolerance;
-}
-
 bool raiseSoftmaxAt(Raiser &raiser, Operation *root) {
   Formula formula = raiser.newFormula();
   Term *result = formula.liftResult(root);
@@ -72,38 +60,7 @@ bool raiseSoftmaxAt(Raiser &raiser, Operation *root) {
   return true;
 }
 
-/// A softmax that leaves elements out of its sum is the plain one of x with those at -infinity.
-bool raiseMaskedAt(Raiser &raiser, Operation *root) {
-  Formula formula = raiser.newFormula();
-  Term *result = formula.liftResult(root), *summed = result;
-  for (int steps = 0; steps < 6 && !formula.open(summed).empty() && summed->kind != Kind::Select;
-       ++steps)
-    summed = summed->operands[summed == result ? 1 : 0];
-  if (summed->kind != Kind::Select || summed->operands.empty())
-    return false;
-
-  // The decomposition is the program's arithmetic where the mask is true throughout.
-  Term *mask = summed->operands[0], original = *mask;
-  if (!mask->operands.empty())
-    return false;
-  mask->kind = Kind::Constant;
-  mask->constant = 1;
-  std::optional<Piece> plain = matchSoftmax(raiser, formula, result, formula.narrowedTo(result));
-  std::optional<Piece> masked =
-      plain ? Piece::between(formula, {plain->inputs[0], mask}, plain->result) : std::nullopt;
-  if (!masked || !agreeUnderMask(*masked, *plain))
-    return false;
-
-  CompositeInfo info = announceSoftmax(raiser, formula, *plain);
-  raiser.replace(formula, *plain->result, [&](TermWriter &writer) {
-    const Index &index = result->index;
-    Value x = writer.fetch(plain->inputs[0], index), seen = writer.fetch(&original, index);
-    x = writer.make<stablehlo::SelectOp>(
-        seen, x, writer.constant(plain->inputs[0]->type(), -INFINITY, index));
-    return Placed{emitUnary(writer, info, *plain, x), index};
-  });
-  return true;
-}
+} // namespace
 
 Operation *sourceOf(Value value) {
   Operation *source = value.getDefiningOp();
@@ -112,13 +69,10 @@ Operation *sourceOf(Value value) {
   return source;
 }
 
-/// What a sum adds up, or null for any other op.
 Operation *summand(Operation *op) {
   return isa<stablehlo::ReduceOp>(op) && kindOf(op) == Kind::Sum ? sourceOf(op->getOperand(0))
                                                                  : nullptr;
 }
-
-} // namespace
 
 std::optional<Piece> matchSoftmax(Raiser &raiser, Formula &formula, Term *result, Term *converted) {
   for (auto [x, reductions] : formula.cuts(result)) {
@@ -174,19 +128,6 @@ std::optional<int64_t> softmaxDimension(Raiser &raiser, Operation *op, int depth
   if (!piece || distanceFromSoftmax(*piece) > tolerance || piece->losesPrecision())
     return std::nullopt;
   return soleDimension(formula, index);
-}
-
-void raiseMaskedSoftmaxes(Raiser &raiser) {
-  auto isMaskedSum = [](Operation *op) {
-    Operation *select = summand(op);
-    return kindOf(select) == Kind::Select && kindOf(sourceOf(select->getOperand(1))) == Kind::Exp;
-  };
-  if (raiser.wants("softmax"))
-    raiser.forEachAnchor(isMaskedSum, [&](Operation *anchor) {
-      return llvm::any_of(raiser.possibleResults(anchor, 1), [&](Operation *root) {
-        return isa<stablehlo::DivOp>(root) && raiseMaskedAt(raiser, root);
-      });
-    });
 }
 
 void raiseSoftmaxes(Raiser &raiser) {

@@ -1,7 +1,7 @@
 // Attention: two contractions around a softmax, whose axes play the right parts in any layout.
 
 #include "hlokit/raising/Raiser.h"
-#include "hlokit/raising/Scores.h"
+#include "hlokit/raising/attention/Scores.h"
 
 #include <cmath>
 

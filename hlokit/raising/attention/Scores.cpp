@@ -1,4 +1,4 @@
-#include "hlokit/raising/Scores.h"
+#include "hlokit/raising/attention/Scores.h"
 
 #include "hlokit/raising/Piece.h"
 
