@@ -2,6 +2,7 @@
 
 #include "hlokit/analysis/Ports.h"
 #include "hlokit/arrays/Arrays.h"
+#include "hlokit/compare/Keys.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/Forms.h"
 #include "hlokit/support/Diagnostics.h"
@@ -19,6 +20,19 @@ SmallVector<Type> leafTypes(func::FuncOp function) {
   SmallVector<Type> leaves;
   TupleType::get(function.getContext(), function.getArgumentTypes()).getFlattenedTypes(leaves);
   return leaves;
+}
+
+/// One for each array that the function takes. The leaves of a tuple have none.
+SmallVector<std::string> arrayNames(func::FuncOp function) {
+  SmallVector<std::string> names;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    SmallVector<Type> leaves;
+    TupleType::get(function.getContext(), type).getFlattenedTypes(leaves);
+    for (Type leaf : leaves)
+      if (!isa<stablehlo::TokenType>(leaf))
+        names.emplace_back(leaf == type ? argumentName(function, index) : "");
+  }
+  return names;
 }
 
 /// Makes a token for each token, and asks `make` for the other arguments in order.
@@ -39,30 +53,6 @@ FailureOr<Tensors> makeArguments(func::FuncOp function,
     return function.emitError() << "argument " << arguments.size() << ": " << Twine(error.what());
   }
   return arguments;
-}
-
-/// Leaves just the arrays that the keys pick, in the order of the arguments, if the keys do.
-void orderByKeys(func::FuncOp function, size_t count, std::vector<Array> &arrays) {
-  llvm::StringMap<Array> byKey;
-  for (const Array &array : arrays)
-    byKey[array.name] = array;
-  auto pick = [&](function_ref<std::string(size_t)> keyOf) {
-    std::vector<Array> picked;
-    for (size_t index = 0; index < count && byKey.contains(keyOf(index)); ++index)
-      picked.push_back(byKey[keyOf(index)]);
-    // One more of the same series means that the archive was made for another program.
-    if (picked.size() != count || byKey.contains(keyOf(count)))
-      return false;
-    arrays = std::move(picked);
-    return true;
-  };
-  byKey.erase("");
-  if (count == function.getNumArguments() &&
-      pick([&](size_t index) { return index < count ? argumentName(function, index).str() : ""; }))
-    return;
-  for (const char *prefix : {"arr_", "arg", "arg_", "in", "in_", "input", "input_", ""})
-    if (pick([&](size_t index) { return prefix + std::to_string(index); }))
-      return;
 }
 
 /// Only a type that NumPy lacks is converted to. The interpreter reports any other mismatch.
@@ -112,21 +102,25 @@ Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &
 FailureOr<Tensors> loadArguments(func::FuncOp function, ArrayRef<std::string> paths) {
   MLIRContext *context = function.getContext();
   std::vector<Array> arrays;
-  for (const std::string &path : paths) {
-    Buffer file = readFile(path, context);
-    if (!file)
-      return failure();
-    FailureOr<std::vector<Array>> read = readArrays(*file, context);
-    if (failed(read))
-      return failure();
-    llvm::append_range(arrays, *read);
+  SmallVector<std::string> names = arrayNames(function);
+  try {
+    for (const std::string &path : paths) {
+      Buffer file = readFile(path, context);
+      if (!file)
+        return failure();
+      FailureOr<std::vector<Array>> read = readArrays(*file, context);
+      if (failed(read))
+        return failure();
+      if (paths.size() > 1)
+        resolveNumberedKeys(*read, names);
+      llvm::append_range(arrays, *read);
+    }
+    orderByKeys(arrays, names);
+  } catch (const RunError &error) {
+    return emitFileError(context, llvm::join(paths, ", ")) << Twine(error.what());
   }
-  size_t count =
-      llvm::count_if(leafTypes(function), std::not_fn(llvm::IsaPred<stablehlo::TokenType>));
-  if (paths.size() == 1)
-    orderByKeys(function, count, arrays);
-  if (arrays.size() != count)
-    return function.emitError() << "@" << function.getName() << " takes " << count
+  if (arrays.size() != names.size())
+    return function.emitError() << "@" << function.getName() << " takes " << names.size()
                                 << " arrays, but " << arrays.size() << " were given"
                                 << (paths.empty() ? "; use --inputs FILE or --random" : "");
   auto next = arrays.begin();

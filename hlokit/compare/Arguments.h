@@ -6,8 +6,7 @@
 
 namespace hlokit {
 
-/// From .npy and .npz files, in order. The arrays of one archive are matched by the arguments'
-/// names, or else by numbered keys such as arr_0 or in0, or else by their order.
+/// From .npy and .npz files, whose arrays are matched to the arguments as in Keys.h.
 mlir::FailureOr<Tensors> loadArguments(mlir::func::FuncOp function,
                                        llvm::ArrayRef<std::string> paths);
 

@@ -58,12 +58,46 @@ def test_npy_files_are_taken_in_order(tools, version):
 
 @pytest.mark.parametrize(
     "arrays",
-    [{"b": B, "a": A}, {"arr_1": B, "arr_0": A}, {"out0": B, "in1": B, "in0": A}, {"zebra": A, "ant": B}],
-    ids=["names", "numbers", "more keys", "order"],
+    [
+        {"b": B, "a": A},
+        {"arr_1": B, "arr_0": A},
+        {"out0": B, "in1": B, "in0": A},
+        {"zebra": A, "ant": B},
+        {"a": A, "other": B},
+        {"b": B, "arr_0": A},
+        {"input_2": B, "input_1": A},
+    ],
+    ids=["names", "numbers", "more keys", "order", "a name in its place", "a name and a number", "numbers from 1"],
 )
 def test_keys_are_matched_to_arguments(tools, arrays):
     np.savez("in.npz", **arrays)
     np.testing.assert_array_equal(results(tools, SUBTRACT, "in.npz"), [A - B])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"b": B, "typo": A}, "no key matches argument 0 ('a')"),
+        ({"in1": B, "typo": A}, "no key matches argument 0 ('a')"),
+        ({"typo": B, "a": A}, "no key matches argument 1 ('b')"),
+        ({"x1": B, "x0": A}, "'x1' comes before 'x0'"),
+    ],
+)
+def test_order_does_not_override_what_a_key_says(tools, arrays, message):
+    np.savez("in.npz", **arrays)
+    assert message in tools.refusal("hlokit run - in.npz", stdin=SUBTRACT)
+
+
+def test_names_count_across_archives(tools):
+    np.savez("b.npz", b=B)
+    np.savez("a.npz", a=A)
+    np.testing.assert_array_equal(results(tools, SUBTRACT, "b.npz", "a.npz"), [A - B])
+    assert "two arrays have the key 'a'" in tools.refusal("hlokit run - a.npz a.npz", stdin=SUBTRACT)
+
+
+def test_a_name_that_two_arguments_share_picks_neither(tools):
+    np.savez("in.npz", a=A)
+    assert "takes 2 arrays, but 1" in tools.refusal("hlokit run - in.npz", stdin=SUBTRACT.replace('"b"', '"a"'))
 
 
 @pytest.mark.parametrize(
