@@ -14,7 +14,7 @@ class ChloEnum<string name, string summary, list<string> names>
 def ChloComparisonDirection : ChloEnum<"ComparisonDirection", "the relation that is tested",
     ["EQ", "NE", "GE", "GT", "LE", "LT"]>;
 def ChloComparisonType : ChloEnum<"ComparisonType", "the order in which values are compared",
-    ["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]>;
+    ["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED", "WEAKORDER"]>;
 def ChloPrecision : ChloEnum<"Precision", "the balance of speed and accuracy for an operand",
     ["DEFAULT", "HIGH", "HIGHEST"]>;
 

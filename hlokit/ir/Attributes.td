@@ -31,6 +31,11 @@ def DimensionList : ArrayRefParameter<"int64_t", "dimensions"> {
   let printer = "::mlir::stablehlo::printIntegerList($_printer, $_self)";
 }
 
+def OptionalSizeList : OptionalArrayRefParameter<"int64_t", "a size for each dimension"> {
+  let parser = DimensionList.parser;
+  let printer = DimensionList.printer;
+}
+
 def ChannelHandleAttr : StableHloAttr<"ChannelHandle", "channel_handle", "a channel and its kind"> {
   let parameters = (ins "int64_t":$handle, "int64_t":$type);
   let assemblyFormat = "`<` struct(params) `>`";
@@ -71,6 +76,31 @@ def DotDimensionNumbersAttr : StableHloAttr<"DotDimensionNumbers", "dot",
     DimensionList:$lhsContractingDimensions, DimensionList:$rhsContractingDimensions);
   let hasCustomAssemblyFormat = 1;
 }
+
+def TensorBlockScalingConfigAttr : StableHloAttr<"TensorBlockScalingConfig",
+    "tensor_block_scaling_config", "which operands scale one side of a dot product, in which blocks"> {
+  let parameters = (ins "int64_t":$scale_idx, OptionalParameter<"std::optional<int64_t>">:$zero_idx,
+                        OptionalSizeList:$strides, OptionalSizeList:$steps,
+                        OptionalSizeList:$block_sizes);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def TensorSparsityConfigAttr : StableHloAttr<"TensorSparsityConfig", "tensor_sparsity_config",
+    "how one side of a dot product is compressed"> {
+  let parameters = (ins "int64_t":$num_non_zero, "int64_t":$block_size, "int64_t":$dimension,
+                        "int64_t":$stride, "int64_t":$idx);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+class ForBothSides<string name, string keyword, string about> : StableHloAttr<name, keyword, about> {
+  let parameters = (ins OptionalParameter<"Tensor" # name # "Attr">:$lhs,
+                        OptionalParameter<"Tensor" # name # "Attr">:$rhs);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+def BlockScalingConfigAttr : ForBothSides<"BlockScalingConfig", "block_scaling_config",
+    "the scaling of the sides of a dot product">;
+def SparsityConfigAttr : ForBothSides<"SparsityConfig", "sparsity_config",
+    "the compression of the sides of a dot product">;
 
 def GatherDimensionNumbersAttr : StableHloAttr<"GatherDimensionNumbers", "gather",
     "the role of each dimension in a gather"> {

@@ -1,5 +1,6 @@
 #include "hlokit/ir/Contraction.h"
 
+#include "hlokit/ir/DotSides.h"
 #include "hlokit/ir/Families.h"
 #include "hlokit/ir/Quantization.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -118,8 +119,10 @@ LogicalResult DotOp::verify() {
 LogicalResult DotGeneralOp::verify() {
   Rules rules(*this);
   DotDimensionNumbersAttr dims = getDotDimensionNumbers();
+  HLOKIT_TRY(verifyScalingAndSparsity(*this));
+  auto [left, right] = sidesOf(*this);
   FailureOr<Extents> extents =
-      dotGeneralExtents(rules, extentsOf(getLhs()), extentsOf(getRhs()), dims);
+      dotGeneralExtents(rules, left.denseExtents(), right.denseExtents(), dims);
   HLOKIT_TRY(extents);
   HLOKIT_TRY(rules.resultShape("C12", getType(), *extents));
   ArrayAttr precisions = getPrecisionConfigAttr();

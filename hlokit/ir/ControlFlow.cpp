@@ -2,6 +2,7 @@
 #include "hlokit/ir/Families.h"
 #include "hlokit/ir/Regions.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::stablehlo {
 namespace {
@@ -52,6 +53,15 @@ LogicalResult checkEqualTypes(Operation *op, Constraint constraint, TypeRange ex
 }
 
 } // namespace
+
+// The ops with regions check what those return. A function checks only its own kind of return.
+LogicalResult ReturnOp::verify() {
+  auto function = dyn_cast_if_present<FunctionOpInterface>((*this)->getParentOp());
+  if (!function || llvm::equal(getOperandTypes(), function.getResultTypes()))
+    return success();
+  return Rules(*this).broken("", "returns ", TypeRange(getOperands()), ", but the signature of @",
+                             function.getName(), " has ", TypeRange(function.getResultTypes()));
+}
 
 LogicalResult IfOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl<Type> &types) {
   return inferBranches(rules, op.getPred(), op.getRegions(), "C1", "C2", types);

@@ -6,7 +6,6 @@ def ReturnOp : StableHloOp<"return", "Ends a region and gives its results", [Pur
   let arguments = (ins Variadic<LoopValue>:$results);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ValueRange()); }]>];
   let assemblyFormat = "$results attr-dict (`:` type($results)^)?";
-  let hasVerifier = 0;
 }
 
 class BranchingOp<string mnemonic, string about> : StableHloOp<mnemonic, about,

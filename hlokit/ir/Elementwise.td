@@ -48,9 +48,11 @@ class BinaryOp<string mnemonic, string about, Type tensor, list<Trait> traits = 
 def CbrtOp : TranscendentalOp<"cbrt", "Cube root">;
 def CosineOp : TranscendentalOp<"cosine", "Cosine">;
 def ExpOp : TranscendentalOp<"exponential", "e to the power of x">;
+def Exp2Op : TranscendentalOp<"exp2", "2 to the power of x">;
 def Expm1Op : TranscendentalOp<"exponential_minus_one", "exp(x) - 1, accurate near zero">;
 def LogOp : TranscendentalOp<"log", "Natural logarithm">;
 def Log1pOp : TranscendentalOp<"log_plus_one", "log(1 + x), accurate near zero">;
+def Log2Op : TranscendentalOp<"log2", "Logarithm to base 2">;
 def LogisticOp : TranscendentalOp<"logistic", "1 / (1 + exp(-x))">;
 def RsqrtOp : TranscendentalOp<"rsqrt", "1 / sqrt(x)">;
 def SineOp : TranscendentalOp<"sine", "Sine">;
@@ -102,6 +104,15 @@ def ShiftRightArithmeticOp
 def ShiftRightLogicalOp
     : BinaryOp<"shift_right_logical", "Shifts bits down, filling with zeros", IntTensor>;
 
+def FmaOp : PointwiseOp<"fma", "a * b + c, rounded once", [ShapeFunction]> {
+  let arguments = (ins FloatTensor:$a, FloatTensor:$b, FloatTensor:$c);
+  let results = (outs FloatTensor:$result);
+  let assemblyFormat = [{
+    $a `,` $b `,` $c attr-dict `:` custom<SameType>(type($a), type($b), type($c), type($result))
+  }];
+  let extraClassDefinition = SameTypeRules;
+}
+
 def ComplexOp : PointwiseOp<"complex", "Joins real and imaginary parts", [ShapeFunction]> {
   let arguments = (ins FloatTensor:$lhs, FloatTensor:$rhs);
   let results = (outs ComplexTensor:$result);
@@ -113,7 +124,8 @@ def ComplexOp : PointwiseOp<"complex", "Joins real and imaginary parts", [ShapeF
 def CompareOp : PointwiseOp<"compare", "Tests a relation between two values", [ShapeFunction]> {
   let description = [{
     Floats compare as in IEEE 754, where NaN equals nothing. Under `TOTALORDER` they instead run
-    from -NaN through -0 and +0 to +NaN. Complex numbers compare by real part, then imaginary.
+    from -NaN through -0 and +0 to +NaN. Under `WEAKORDER` the two zeros are equal, and all NaNs
+    are equal and come after infinity. Complex numbers compare by real part, then imaginary.
   }];
   let arguments = (ins HloTensor:$lhs, HloTensor:$rhs,
                        ComparisonDirectionAttr:$comparison_direction,

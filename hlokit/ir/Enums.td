@@ -17,7 +17,7 @@ class StableHloEnum<string name, string summary, list<string> names, int first =
 def ComparisonDirection : StableHloEnum<"ComparisonDirection", "the relation that is tested",
     ["EQ", "NE", "GE", "GT", "LE", "LT"]>;
 def ComparisonType : StableHloEnum<"ComparisonType", "the order in which values are compared",
-    ["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]>;
+    ["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED", "WEAKORDER"]>;
 def FftType : StableHloEnum<"FftType", "the kind of Fourier transform",
     ["FFT", "IFFT", "RFFT", "IRFFT"]>;
 def Precision : StableHloEnum<"Precision", "the balance of speed and accuracy for an operand",

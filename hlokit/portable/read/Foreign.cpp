@@ -9,8 +9,8 @@ namespace {
 
 class Adapter final : public DialectBytecodeReader {
 public:
-  explicit Adapter(EntryReader &in, std::optional<size_t> missingAttribute = std::nullopt)
-      : in(in), missingAttribute(missingAttribute) {}
+  explicit Adapter(EntryReader &in, SmallVector<size_t> missingAttributes = {})
+      : in(in), missingAttributes(std::move(missingAttributes)) {}
 
   InFlightDiagnostic emitError(const Twine &message) const override {
     return in.fault.damage() << message;
@@ -26,7 +26,8 @@ public:
     return set(result, in.attribute());
   }
   LogicalResult readOptionalAttribute(Attribute &result) override {
-    return set(result, attributesRead++ == missingAttribute ? nullptr : in.optionalAttribute());
+    bool isMissing = llvm::is_contained(missingAttributes, attributesRead++);
+    return set(result, isMissing ? nullptr : in.optionalAttribute());
   }
   LogicalResult readType(Type &result) override { return set(result, in.type()); }
   LogicalResult readSignedVarInt(int64_t &result) override {
@@ -75,28 +76,32 @@ private:
   }
 
   EntryReader &in;
-  std::optional<size_t> missingAttribute;
+  SmallVector<size_t> missingAttributes;
   size_t attributesRead = 0;
 };
 
-/// Properties are stored in the order of their names, with no count, and writers before StableHLO
-/// 1.20 lack some. This gives the position of the one that `record` lacks, if any.
-std::optional<size_t> findMissingAttribute(OperationName op, Cursor record) {
+/// Properties are stored in the order of their names, with no count, and older writers lack some.
+/// This gives the positions of those that `record` lacks.
+SmallVector<size_t> findMissingAttributes(OperationName op, Cursor record) {
   constexpr std::pair<StringRef, StringRef> kAdded[] = {
       {"chlo.top_k", "is_stable"},
       {"stablehlo.collective_broadcast", "has_dynamic_root"},
-      {"stablehlo.custom_call", "result_tilings"}};
-  for (auto [name, added] : kAdded) {
-    if (name != op.getStringRef())
-      continue;
-    size_t stored = 0;
-    for (; record.hasMore(); ++stored)
-      record.varint();
-    if (stored + 1 == op.getAttributeNames().size())
-      return llvm::count_if(op.getAttributeNames(),
-                            [&](StringAttr other) { return other.getValue() < added; });
-  }
-  return std::nullopt;
+      {"stablehlo.custom_call", "result_tilings"},
+      {"stablehlo.dot_general", "block_scaling_config"},
+      {"stablehlo.dot_general", "sparsity_config"}};
+  SmallVector<size_t> positions;
+  for (auto [name, added] : kAdded)
+    if (name == op.getStringRef())
+      positions.push_back(llvm::count_if(
+          op.getAttributeNames(), [&](StringAttr other) { return other.getValue() < added; }));
+  if (positions.empty())
+    return positions;
+  size_t stored = 0;
+  for (; record.hasMore(); ++stored)
+    record.varint();
+  if (stored + positions.size() != op.getAttributeNames().size())
+    positions.clear();
+  return positions;
 }
 
 const BytecodeDialectInterface *findDecoder(EntryReader &in, StringRef name) {
@@ -149,7 +154,7 @@ Type readForeignType(EntryReader &in, StringRef dialect) {
 }
 
 void readProperties(EntryReader &in, OperationState &state) {
-  Adapter adapter(in, findMissingAttribute(state.name, in));
+  Adapter adapter(in, findMissingAttributes(state.name, in));
   auto *decoder = state.name.getInterface<BytecodeOpInterface>();
   if (!decoder || failed(decoder->readProperties(adapter, state)))
     in.fault.damage() << "the properties of " << state.name.getIdentifier() << " are invalid";
