@@ -3,55 +3,18 @@
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Files.h"
 #include "hlokit/support/Text.h"
+#include "llvm/ADT/ScopeExit.h"
 
-#include <minizip/unzip.h>
-#include <minizip/zip.h>
+#include <archive.h>
+#include <archive_entry.h>
+#include <clocale>
 
 using namespace mlir;
 
 namespace hlokit {
 namespace {
 
-/// minizip counts bytes in 32 bits.
-constexpr size_t kMostBytesAtOnce = 1 << 30;
-
-/// Lets minizip seek in memory, since an archive may come from a pipe or go to one.
-struct MemoryFile {
-  StringRef content;
-  std::string written = {};
-  uint64_t position = 0;
-
-  static MemoryFile &of(void *stream) { return *static_cast<MemoryFile *>(stream); }
-
-  zlib_filefunc64_def functions() {
-    zlib_filefunc64_def table{};
-    table.opaque = this;
-    table.zopen64_file = [](void *self, const void *, int) { return self; };
-    table.zclose_file = table.zerror_file = [](void *, void *) { return 0; };
-    table.ztell64_file = [](void *, void *stream) -> ZPOS64_T { return of(stream).position; };
-    table.zseek64_file = [](void *, void *stream, ZPOS64_T offset, int origin) {
-      MemoryFile &file = of(stream);
-      file.position = offset + (origin == ZLIB_FILEFUNC_SEEK_CUR   ? file.position
-                                : origin == ZLIB_FILEFUNC_SEEK_END ? file.content.size()
-                                                                   : 0);
-      return file.position <= file.content.size() ? 0L : -1L;
-    };
-    table.zread_file = [](void *, void *stream, void *to, uLong size) -> uLong {
-      StringRef bytes = of(stream).content.substr(of(stream).position, size);
-      llvm::copy(bytes, static_cast<char *>(to));
-      of(stream).position += bytes.size();
-      return bytes.size();
-    };
-    table.zwrite_file = [](void *, void *stream, const void *from, uLong size) {
-      MemoryFile &file = of(stream);
-      file.written.replace(file.position, size, static_cast<const char *>(from), size);
-      file.content = file.written;
-      file.position += size;
-      return size;
-    };
-    return table;
-  }
-};
+using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
 
 void expectIntact(bool holds) {
   if (!holds)
@@ -60,65 +23,70 @@ void expectIntact(bool holds) {
 
 /// Keeps the key of the array that is being read in `current`.
 std::vector<Array> readNpz(StringRef content, std::string &current) {
-  MemoryFile file{content};
-  zlib_filefunc64_def functions = file.functions();
-  std::unique_ptr<void, decltype(&unzClose)> archive(unzOpen2_64("", &functions), unzClose);
-  unz_global_info64 directory;
-  expectIntact(archive && unzGetGlobalInfo64(archive.get(), &directory) == UNZ_OK);
+  // libarchive does not recognize an archive that is only the record of its end.
+  if (content.starts_with("PK\5\6"))
+    return {};
+  // libarchive gives names in the encoding of the thread's locale.
+  static locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  llvm::scope_exit restore([previous = uselocale(utf8)] { uselocale(previous); });
+
+  Archive zip(archive_read_new(), archive_free);
+  archive_read_support_format_zip_seekable(zip.get());
+  expectIntact(archive_read_open_memory(zip.get(), content.data(), content.size()) == ARCHIVE_OK);
 
   std::vector<Array> arrays;
-  std::string name(UINT16_MAX + 1, 0);
-  for (uint64_t index = 0; index < directory.number_entry; ++index) {
-    unz_file_info64 entry;
-    expectIntact((index == 0 || unzGoToNextFile(archive.get()) == UNZ_OK) &&
-                 unzGetCurrentFileInfo64(archive.get(), &entry, name.data(), name.size(), nullptr,
-                                         0, nullptr, 0) == UNZ_OK);
-    StringRef key = name.c_str();
+  archive_entry *entry;
+  for (int status; (status = archive_read_next_header(zip.get(), &entry)) != ARCHIVE_EOF;) {
+    expectIntact(status == ARCHIVE_OK && archive_entry_pathname(entry));
+    StringRef key = archive_entry_pathname(entry);
     key.consume_back(".npy");
     current = key;
-    expectIntact(unzOpenCurrentFile(archive.get()) == UNZ_OK);
-    arrays.push_back(readNpy(entry.uncompressed_size, [&](MutableArrayRef<char> to) {
+    if (archive_entry_is_encrypted(entry))
+      fail("it is encrypted");
+    arrays.push_back(readNpy(archive_entry_size(entry), [&](MutableArrayRef<char> to) {
       while (!to.empty()) {
-        int count =
-            unzReadCurrentFile(archive.get(), to.data(), std::min(to.size(), kMostBytesAtOnce));
+        la_ssize_t count = archive_read_data(zip.get(), to.data(), to.size());
         expectIntact(count > 0);
         to = to.drop_front(count);
       }
     }));
     // The checksum is only compared at the end of an entry.
-    expectIntact(unzeof(archive.get()) == 1 && unzCloseCurrentFile(archive.get()) == UNZ_OK);
+    char extra;
+    expectIntact(archive_read_data(zip.get(), &extra, 1) == 0);
     arrays.back().name = std::exchange(current, "");
   }
   return arrays;
 }
 
 void writeNpz(ArrayRef<Tensor> tensors, raw_ostream &os) {
-  auto expectWritten = [](int status) {
-    if (status != ZIP_OK)
+  auto expectWritten = [](bool holds) {
+    if (!holds)
       fail("the archive cannot be made");
   };
-  MemoryFile file;
-  zlib_filefunc64_def functions = file.functions();
-  auto close = [](zipFile archive) { return zipClose(archive, nullptr); };
-  std::unique_ptr<void, decltype(close)> archive(
-      zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
-  // A fixed date makes equal results equal files.
-  zip_fileinfo dated{};
-  dated.tmz_date.tm_year = 1980;
-  dated.tmz_date.tm_mday = 1;
+  auto append = [](archive *, void *stream, const void *bytes, size_t size) -> la_ssize_t {
+    static_cast<raw_ostream *>(stream)->write(static_cast<const char *>(bytes), size);
+    return size;
+  };
+  Archive zip(archive_write_new(), archive_free);
+  archive_write_set_format_zip(zip.get());
+  archive_write_zip_set_compression_store(zip.get());
+  archive_write_set_bytes_per_block(zip.get(), 0);
+  expectWritten(archive_write_open(zip.get(), &os, nullptr, append, nullptr) == ARCHIVE_OK);
   for (auto [index, tensor] : llvm::enumerate(tensors)) {
-    std::string name = "arr_" + std::to_string(index) + ".npy";
-    expectWritten(zipOpenNewFileInZip64(archive.get(), name.c_str(), &dated, nullptr, 0, nullptr, 0,
-                                        nullptr, Z_NO_COMPRESSION, 0, /*zip64=*/1));
+    // It has no date, so that equal results are equal files.
+    std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                        archive_entry_free);
+    archive_entry_set_pathname(entry.get(), ("arr_" + std::to_string(index) + ".npy").c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+    expectWritten(archive_write_header(zip.get(), entry.get()) == ARCHIVE_OK);
     writeNpy(tensor, [&](StringRef bytes) {
-      for (; !bytes.empty(); bytes = bytes.substr(kMostBytesAtOnce))
-        expectWritten(zipWriteInFileInZip(archive.get(), bytes.data(),
-                                          std::min(bytes.size(), kMostBytesAtOnce)));
+      // libarchive's checksum counts bytes in 32 bits.
+      for (StringRef part; !(part = bytes.take_front(1 << 30)).empty();
+           bytes = bytes.substr(part.size()))
+        expectWritten(archive_write_data(zip.get(), part.data(), part.size()) == part.size());
     });
-    expectWritten(zipCloseFileInZip(archive.get()));
   }
-  expectWritten(close(archive.release()));
-  os << file.written;
+  expectWritten(archive_write_close(zip.get()) == ARCHIVE_OK);
 }
 
 } // namespace
