@@ -24,9 +24,9 @@ func.func @index_select_with_a_batch() {
 
 // -----
 
-func.func @scatter_promotes_and_keeps_the_part_of_a_window_that_fits() {
+func.func @scatter_promotes_and_drops_a_window_that_does_not_fit() {
   %x = stablehlo.constant dense<100> : tensor<4xi8>
-  %i = stablehlo.constant dense<[-1, 3, -9223372036854775808, 9223372036854775807]> : tensor<4xi64>
+  %i = stablehlo.constant dense<[2, 3, -9223372036854775808, 9223372036854775807]> : tensor<4xi64>
   %u = stablehlo.constant dense<[[10, 20], [30, 40], [1, 1], [1, 1]]> : tensor<4x2xi8>
   %0 = "stablehlo.scatter"(%x, %i, %u) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):
@@ -35,7 +35,7 @@ func.func @scatter_promotes_and_keeps_the_part_of_a_window_that_fits() {
   }) {scatter_dimension_numbers = #stablehlo.scatter<
       update_window_dims = [1], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>
   } : (tensor<4xi8>, tensor<4xi64>, tensor<4x2xi8>) -> tensor<4xi32>
-  check.expect_eq_const %0, dense<[120, 100, 100, 130]> : tensor<4xi32>
+  check.expect_eq_const %0, dense<[100, 100, 110, 120]> : tensor<4xi32>
   return
 }
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from jax import lax
 
+import hlokit
+
 TYPES = ["float32", "int8", "uint64", "complex128", ml_dtypes.bfloat16]
 
 
@@ -67,11 +69,17 @@ def test_scatter(compare_cases, dtype):
     for _ in range(10):
         s = Slices(draw)
         kinds = [lax.scatter_add, lax.scatter_sub] + [lax.scatter_max] * (dtype != "complex128")
-        # XLA drops a window that is partly out of bounds, where the specification keeps the rest of it.
-        mode = "drop" if all(s.sizes[d] == 1 for d in s.indexed) else "clip"
-        scatter = partial(draw.choice(kinds), dimension_numbers=s.numbers(lax.ScatterDimensionNumbers), mode=mode)
+        scatter = partial(draw.choice(kinds), dimension_numbers=s.numbers(lax.ScatterDimensionNumbers), mode="drop")
         cases.append((scatter, [numbers(draw, s.shape, dtype), s.indices(draw), numbers(draw, s.result_shape, dtype)]))
     compare_cases(cases)
+
+
+def test_a_window_that_is_partly_out_of_bounds_is_dropped():
+    def add_ones(x, starts):
+        return lax.scatter_add(x, starts, jnp.ones((3, 3)), lax.ScatterDimensionNumbers((1,), (), (0,)), mode="drop")
+
+    arguments = np.zeros(5, "f4"), np.int32([[3], [-1], [1]])
+    assert hlokit.parse(jax.jit(add_ones).lower(*arguments).as_text()).run(*arguments)[0].tolist() == [0, 1, 1, 1, 0]
 
 
 def test_scatter_that_overwrites(compare_with_xla):

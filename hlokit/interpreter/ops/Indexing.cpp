@@ -138,8 +138,7 @@ Step planIndexSelect(TorchIndexSelectOp op, Planner &) {
   };
 }
 
-/// Applies the part of a window of updates that lies within the target, in runs that are
-/// contiguous in both.
+/// Applies a window of updates, in runs that are contiguous in it and in the target.
 class WindowWriter {
 public:
   WindowWriter(const Tensor &target, const Dims &window, ArrayRef<int64_t> indexed,
@@ -151,18 +150,20 @@ public:
       --outerRank;
   }
 
+  /// A window that is partly out of bounds is dropped whole, as JAX promises and XLA does.
+  bool fits() const {
+    return llvm::all_of(llvm::seq(outerRank), [&](int64_t d) {
+      return starts[d] >= 0 && starts[d] <= target.shape[d] - window[d];
+    });
+  }
+
   void write(int64_t to, int64_t from, int64_t d = 0) {
     if (outerRank == 0)
       return accumulator.add(to, from, target.size());
     int64_t start = starts[d], stride = target.strides[d];
-    if (start >= target.shape[d] || start <= -window[d])
-      return;
-    int64_t begin = std::max<int64_t>(0, -start);
-    int64_t end = std::min(window[d], target.shape[d] - start);
     if (d + 1 == outerRank)
-      return accumulator.add(to + (start + begin) * stride, from + begin * windowStrides[d],
-                             (end - begin) * stride);
-    for (int64_t i = begin; i < end; ++i)
+      return accumulator.add(to + start * stride, from, window[d] * stride);
+    for (int64_t i = 0; i < window[d]; ++i)
       write(to + (start + i) * stride, from + i * windowStrides[d], d + 1);
   }
 
@@ -214,7 +215,8 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
   for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
     for (size_t component = 0; component < indexed.size(); ++component)
       writer.starts[indexed[component]] = starts.at(i, component);
-    writer.write(offsets.data<int64_t>()[i], i * size);
+    if (writer.fits())
+      writer.write(offsets.data<int64_t>()[i], i * size);
   }
 }
 
