@@ -7,6 +7,8 @@
 #include <cstring>
 #include <vector>
 
+#include <cstring>
+
 namespace hlokit {
 namespace {
 
@@ -133,14 +135,17 @@ constexpr int64_t stripBytes = 2048;
 
 /// Reduces `count` rows of a strip of `columns` elements, after `initial` unless that is null.
 void reduceStrip(Loop loop, const std::byte *from, int64_t count, int64_t rowBytes, int64_t columns,
-                 const std::byte *initial, std::byte *to) {
+                 int width, const std::byte *initial, std::byte *to) {
   alignas(64) std::byte partial[2][stripBytes];
   if (count > 256) {
     int64_t half = count / 2;
-    reduceStrip(loop, from, half, rowBytes, columns, initial, partial[0]);
-    reduceStrip(loop, from + half * rowBytes, count - half, rowBytes, columns, nullptr, partial[1]);
+    reduceStrip(loop, from, half, rowBytes, columns, width, initial, partial[0]);
+    reduceStrip(loop, from + half * rowBytes, count - half, rowBytes, columns, width, nullptr,
+                partial[1]);
     return loop(to, partial[0], partial[1], nullptr, columns, 0);
   }
+  if (!initial && count == 1)
+    return (void)std::memcpy(to, from, columns * width);
   const std::byte *sum = initial ? initial : from;
   for (int64_t row = initial ? 0 : 1; row < count; ++row) {
     std::byte *next = row + 1 == count ? to : partial[row % 2];
@@ -160,7 +165,8 @@ void reduceShortRows(Loop loop, ElementType type, const std::byte *from, int64_t
       columns = std::min(rowBytes / width, end - begin);
       auto *first = const_cast<std::byte *>(from + begin * length * width);
       readElements({type, first, {length, columns}, {1, length}}, 0, length * columns, strip);
-      reduceStrip(loop, strip, length, columns * width, columns, initial, to + begin * width);
+      reduceStrip(loop, strip, length, columns * width, columns, width, initial,
+                  to + begin * width);
     }
   });
 }
@@ -181,8 +187,10 @@ void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, 
   View initials{type, static_cast<std::byte *>(const_cast<void *>(initial)), {outer * inner}, {0}};
   if (count == 0 || outer * inner == 0)
     return readElements(initials, 0, outer * inner, to);
-  alignas(64) std::byte initialRow[stripBytes];
-  readElements(initials, 0, std::min(outer * inner, stripBytes / width), initialRow);
+  alignas(64) std::byte row[stripBytes];
+  std::byte *initialRow = initial ? row : nullptr;
+  if (initial)
+    readElements(initials, 0, std::min(outer * inner, stripBytes / width), row);
   if (inner == 1)
     return reduceShortRows(loops.pairs, type, source, outer, count, initialRow, target);
   int64_t columns = std::min(inner, stripBytes / width), strips = (inner + columns - 1) / columns;
@@ -190,7 +198,7 @@ void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, 
     for (int64_t i = begin; i < end; ++i) {
       int64_t slab = i / strips, first = i % strips * columns;
       reduceStrip(loops.pairs, source + (slab * count * inner + first) * width, count,
-                  inner * width, std::min(columns, inner - first), initialRow,
+                  inner * width, std::min(columns, inner - first), width, initialRow,
                   target + (slab * inner + first) * width);
     }
   });

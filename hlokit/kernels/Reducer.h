@@ -12,7 +12,8 @@ enum class Reducer { Add, Multiply, Maximum, Minimum, And, Or, Xor };
 Loop reducerLoop(Reducer reducer, ElementType type);
 
 /// Reduces the middle dimension of dense [outer, count, inner] elements of a compute type to
-/// [outer, inner], starting from the one element at `initial`.
+/// [outer, inner], starting from the one element at `initial`. That may be null if `count` is not
+/// 0.
 void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
             int64_t inner, const void *initial, void *to);
 

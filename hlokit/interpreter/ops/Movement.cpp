@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Cast.h"
 
 #include <numeric>
 
@@ -24,9 +25,14 @@ Dims perDimension(const Tensor &operand, int64_t rank) {
 Tensor iota(ElementType type, ArrayRef<int64_t> shape, int64_t dimension) {
   if (llvm::any_of(shape, [](int64_t size) { return size <= 0; }))
     return Tensor::allocate(type, shape);
-  Tensor counts = Tensor::allocate(ElementType::I64, shape[dimension]);
-  std::iota(counts.data<int64_t>(), counts.data<int64_t>() + counts.size(), int64_t(0));
-  return counts.as(type).broadcast(shape, dimension);
+  Tensor line = Tensor::allocate(type, shape[dimension]);
+  std::array<int64_t, 1024> counts;
+  for (int64_t first = 0; first < line.size(); first += counts.size()) {
+    int64_t count = std::min<int64_t>(counts.size(), line.size() - first);
+    std::iota(counts.begin(), counts.begin() + count, first);
+    cast(ElementType::I64, counts.data(), type, line.bytes + first * byteWidth(type), count);
+  }
+  return line.broadcast(shape, dimension);
 }
 
 Step planIota(IotaOp op, Planner &planner) {

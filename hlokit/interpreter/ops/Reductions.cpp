@@ -2,6 +2,7 @@
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Cast.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -14,22 +15,45 @@ Dims sizesOf(const Tensor &tensor, ArrayRef<int64_t> dimensions) {
 }
 
 /// Reduces each of `slabs` equal parts of `source` to its part of `result`. A source that is
-/// strided or narrow is made dense and wide a few slabs at a time.
+/// strided or narrow is made dense and wide a tile at a time: several slabs, some rows of one, or a
+/// part of a row.
 void reduceSlabs(const Call &call, Reducer reducer, const Tensor &source, int64_t slabs,
                  const Tensor &initial, const Tensor &result) {
-  int64_t slab = source.size() / slabs, inner = result.size() / slabs;
-  bool isReady = source.type == result.type && source.isDense();
-  int64_t batch = isReady ? slabs : (1 << 18) / (slab + 1) + 1;
-  for (int64_t first = 0; first < slabs; first += batch) {
-    call.checkCancelled();
-    int64_t count = std::min(batch, slabs - first);
-    Tensor part = source.isDense() ? source.strided(count * slab, 1, first * slab)
-                                   : Tensor::allocate(source.type, count * slab);
+  ElementType wide = computeType(result.type);
+  int64_t inner = result.size() / slabs, rows = source.size() / result.size();
+  if (source.type == wide && result.type == wide && source.isDense())
+    return reduce(reducer, wide, source.bytes, slabs, rows, inner, initial.bytes, result.bytes);
+
+  auto read = [&, flat = collapse(source)](int64_t first, int64_t count) {
+    Tensor part =
+        source.isDense() ? source.strided(count, 1, first) : Tensor::allocate(source.type, count);
     if (!source.isDense())
-      readElements(collapse(source), first * slab, part.size(), part.bytes);
-    reduce(reducer, result.type, part.as(result.type).bytes, count, slab / inner, inner,
-           initial.bytes, result.bytes + first * inner * byteWidth(result.type));
-  }
+      readElements(flat, first, count, part.bytes);
+    return part.as(result.type).as(wide);
+  };
+  constexpr int64_t tile = 1 << 18;
+  int64_t mostColumns = std::min(inner, tile), mostRows = tile / mostColumns;
+  int64_t mostSlabs = std::max<int64_t>(mostRows / std::max<int64_t>(rows, 1), 1);
+  for (int64_t slab = 0; slab < slabs; slab += mostSlabs)
+    for (int64_t column = 0; column < inner; column += mostColumns) {
+      int64_t outer = std::min(mostSlabs, slabs - slab);
+      int64_t columns = std::min(mostColumns, inner - column);
+      Tensor total;
+      for (int64_t row = 0; row == 0 || row < rows; row += mostRows) {
+        call.checkCancelled();
+        int64_t count = std::min(mostRows, rows - row);
+        Tensor part = read((slab * rows + row) * inner + column, outer * count * columns);
+        Tensor partial = Tensor::allocate(wide, outer * columns);
+        reduce(reducer, wide, part.bytes, outer, count, columns, row ? nullptr : initial.bytes,
+               partial.bytes);
+        if (row == 0)
+          total = partial;
+        else
+          reducerLoop(reducer, wide)(total.bytes, total.bytes, partial.bytes, nullptr, columns, 0);
+      }
+      cast(wide, total.bytes, result.type,
+           result.bytes + (slab * inner + column) * byteWidth(result.type), total.size());
+    }
 }
 
 /// Reads the input in the order in which it lies in memory, if that keeps the reduced dimensions
@@ -56,15 +80,14 @@ Tensor reduceWith(const Call &call, Reducer reducer, ArrayRef<int64_t> dimension
     llvm::append_range(order, reduced);
   }
 
-  ElementType wide = computeType(type);
-  Tensor source = input.transposed(order), result = Tensor::allocate(wide, sizesOf(input, kept));
+  Tensor result = Tensor::allocate(type, sizesOf(input, kept));
   if (result.size())
-    reduceSlabs(call, reducer, source.type == type ? source : source.as(type),
-                product(sizesOf(input, outer)), initial.as(type).as(wide), result);
+    reduceSlabs(call, reducer, input.transposed(order), product(sizesOf(input, outer)),
+                initial.as(type).as(computeType(type)), result);
 
   Dims ascending = llvm::to_vector<5>(llvm::seq<int64_t>(kept.size()));
   llvm::sort(ascending, [&](int64_t a, int64_t b) { return kept[a] < kept[b]; });
-  return result.as(type).transposed(ascending);
+  return result.transposed(ascending);
 }
 
 /// `count` rows of each matrix, from `first` on.
