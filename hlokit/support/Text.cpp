@@ -15,6 +15,10 @@ std::string validText(StringRef text) {
 std::string printable(StringRef text, size_t most) {
   std::string line = validText(text.take_front(most));
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
+  // U+FFFE and U+FFFF are valid UTF-8, but XML forbids them. They become U+FFFD.
+  for (size_t at = 0; (at = line.find("\xEF\xBF", at)) != std::string::npos; at += 3)
+    if (line[at + 2] == '\xBE' || line[at + 2] == '\xBF')
+      line[at + 2] = '\xBD';
   return text.size() > most ? line + "..." : line;
 }
 

@@ -81,6 +81,11 @@ def test_names_stay_text(drawn):
     assert name in drawn(program("abs %p").replace(f"{TYPE})", f'{TYPE} loc("{quoted}"))', 1))["node"]
 
 
+def test_characters_that_xml_forbids_are_replaced(drawn):
+    text = program("abs %p").replace(f"{TYPE})", f'{TYPE} loc("a\\EF\\BF\\BEb\\EF\\BF\\BF"))', 1)
+    assert "a\ufffdb\ufffd" in drawn(text)["node"]
+
+
 def test_the_extension_gives_the_format(tools):
     for name, start in {"a.png": b"\x89PNG", "a.pdf": b"%PDF", "a.dot": b"digraph"}.items():
         tools.output("hlokit view -o", name, stdin=program("abs %p"))
