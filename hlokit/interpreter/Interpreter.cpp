@@ -79,7 +79,7 @@ struct Executable::State {
   const Plan &plan(bool keepsComposites) {
     std::lock_guard lock(mutex);
     if (!plans[keepsComposites]) {
-      std::lock_guard contextLock(contextMutex());
+      auto contextLock = lockContext(function.getContext());
       auto &program = programs[keepsComposites].emplace(kernels, keepsComposites);
       plans[keepsComposites] = &program.planEntry(function);
     }

@@ -11,7 +11,7 @@ namespace {
 
 /// Verifies a copy of the op that uses no value of the program, which other threads may be reading.
 void verifyWithShapes(Operation *op, ArrayRef<Tensor> operands) {
-  std::lock_guard lock(contextMutex());
+  auto lock = lockContext(op->getContext());
 
   Block standIns;
   IRMapping mapping;
@@ -50,9 +50,12 @@ void verifyWithShapes(Operation *op, ArrayRef<Tensor> operands) {
 
 } // namespace
 
-std::mutex &contextMutex() {
-  static std::mutex mutex;
-  return mutex;
+std::unique_lock<std::mutex> lockContext(MLIRContext *context) {
+  if (context->isMultithreadingEnabled())
+    return {};
+  // A context has no room for a lock of ours, so its address picks one.
+  static std::array<std::mutex, 64> mutexes;
+  return std::unique_lock(mutexes[llvm::hash_value(context) % mutexes.size()]);
 }
 
 Step verifyingShapes(Operation *op, Step step) {

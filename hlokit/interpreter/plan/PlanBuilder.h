@@ -125,8 +125,8 @@ Tensors takeOperands(Call &call);
 /// The step of an identity.
 void forwardOperands(Call &call);
 
-/// Held by a run that makes types, since a context without threading takes no locks of its own.
-std::mutex &contextMutex();
+/// To hold while making types or attributes. Only a context without locks of its own needs one.
+std::unique_lock<std::mutex> lockContext(mlir::MLIRContext *context);
 
 /// Makes `step` first verify `op` on the shapes that its operands turn out to have.
 Step verifyingShapes(mlir::Operation *op, Step step);

@@ -145,7 +145,9 @@ Step planShapeAssertion(Operation *op, Planner &) {
 
 Step planPrint(interpreter::PrintOp, Planner &) {
   return [](Call &call) {
-    std::lock_guard lock(contextMutex());
+    static std::mutex output;
+    std::lock_guard outputLock(output);
+    auto contextLock = lockContext(call.op->getContext());
     call.operands[0].toAttribute(call.op->getContext()).print(llvm::outs());
     (llvm::outs() << "\n").flush();
   };
