@@ -1,4 +1,5 @@
 #include "hlokit/io/Registration.h"
+#include "hlokit/ir/Callees.h"
 #include "hlokit/ir/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
@@ -47,6 +48,22 @@ TEST_F(CompositeEffects, FollowTheDecompositionFromOneVerificationToTheNext) {
   call.erase();
   ASSERT_TRUE(succeeded(verify(*module)));
   EXPECT_TRUE(isMemoryEffectFree(outer));
+}
+
+TEST_F(CompositeEffects, FollowARewriteAtOnce) {
+  parseChain(3);
+  SymbolTable symbols(*module);
+  hlokit::Callees callees(symbols);
+  EXPECT_FALSE(callees.hasEffects(outer));
+
+  IRRewriter rewriter(&context, &callees);
+  rewriter.setInsertionPointToStart(&symbols.lookup<func::FuncOp>("f2").front());
+  auto call = func::CallOp::create(rewriter, outer.getLoc(), "external", TypeRange());
+  EXPECT_TRUE(callees.hasEffects(outer));
+  EXPECT_FALSE(isMemoryEffectFree(outer));
+
+  rewriter.eraseOp(call);
+  EXPECT_FALSE(callees.hasEffects(outer));
 }
 
 TEST_F(CompositeEffects, AreUnknownForANewOrRetargetedComposite) {
