@@ -23,6 +23,9 @@ def heavy_ops(x, state):
         "top": lax.top_k(x, columns - 1),
         "fft": jnp.fft.rfft(x[:, :4]),
         "cholesky": jnp.linalg.cholesky(x @ x.T + jnp.eye(rows)),
+        "solve": jnp.linalg.solve(x @ x.T + jnp.eye(rows), x),
+        "singular": jnp.linalg.svd(x, compute_uv=False),
+        "approximate_top": lax.approx_max_k(x, columns - 1),
         "bits": lax.rng_bit_generator(state, x.shape),
         "erf": lax.erf(x),
     }

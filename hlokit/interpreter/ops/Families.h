@@ -13,6 +13,7 @@ void registerChecks(Registry &registry);
 void registerContractions(Registry &registry);
 void registerConvolutions(Registry &registry);
 void registerLinalg(Registry &registry);
+void registerLapack(Registry &registry);
 void registerIndexing(Registry &registry);
 void registerWindows(Registry &registry);
 void registerSorting(Registry &registry);
@@ -31,6 +32,7 @@ inline void registerFamilies(Registry &registry) {
   registerContractions(registry);
   registerConvolutions(registry);
   registerLinalg(registry);
+  registerLapack(registry);
   registerIndexing(registry);
   registerWindows(registry);
   registerSorting(registry);

@@ -1,9 +1,8 @@
 #include "hlokit/interpreter/ops/Families.h"
-#include "hlokit/ir/Annotations.h"
+#include "hlokit/interpreter/ops/Matrices.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Features.h"
 #include "hlokit/kernels/Fourier.h"
-#include "hlokit/kernels/Triangular.h"
 
 #include <cmath>
 
@@ -56,100 +55,6 @@ Step planFft(FftOp op, Planner &planner) {
       transformAlong(call, data, last, isInverse);
     }
     call.results[0] = data.as(type);
-  };
-}
-
-Tensor swapLastTwo(const Tensor &matrices) {
-  auto order = llvm::to_vector(llvm::seq(matrices.rank()));
-  std::swap(order.back(), order[order.size() - 2]);
-  return matrices.transposed(order);
-}
-
-Tensor widened(const Tensor &x) {
-  return x.as(isComplex(x.type) ? ElementType::C128 : ElementType::F64);
-}
-
-/// Returns the factor, and LAPACK's `info` for each matrix.
-Tensors cholesky(const Call &call, const Tensor &a, bool isLower) {
-  Tensor upper = widened(isLower ? swapLastTwo(a) : a).writable();
-  Tensor failures = Tensor::allocate(ElementType::I32, ArrayRef(a.shape).drop_back(2));
-  factorCholesky(upper, failures.data<int32_t>(), [&] { call.checkCancelled(); });
-  upper = upper.as(a.type);
-  return {isLower ? swapLastTwo(upper) : upper, failures};
-}
-
-struct Solve {
-  bool isLeft, isLower, hasUnitDiagonal;
-  Transpose transpose;
-
-  /// Every form is a lower solve from the left on transposed or reversed views.
-  void operator()(Call &call) const {
-    Tensor a = call.operands[0], b = call.operands[1];
-    bool transposesA = (transpose != Transpose::NO_TRANSPOSE) == isLeft;
-    if (transposesA)
-      a = swapLastTwo(a);
-    if (!isLeft)
-      b = swapLastTwo(b);
-    Dims rows, rowsAndColumns;
-    if (isLower == transposesA) {
-      rows = {a.rank() - 2};
-      rowsAndColumns = {a.rank() - 2, a.rank() - 1};
-    }
-    Tensor x = widened(b.reversed(rows)).writable();
-    solveLower(widened(a.reversed(rowsAndColumns)),
-               {hasUnitDiagonal, transpose == Transpose::ADJOINT}, x,
-               [&] { call.checkCancelled(); });
-    x = x.as(b.type).reversed(rows);
-    call.results[0] = isLeft ? x : swapLastTwo(x);
-  }
-};
-
-/// A one-letter option of a LAPACK call as JAX writes it, which must be one of `allowed`.
-char lapackOption(Operation *op, StringRef name, StringRef allowed) {
-  auto options = op->getAttrOfType<DictionaryAttr>(kMhloBackendConfig);
-  if (!options)
-    options = op->getAttrOfType<DictionaryAttr>("backend_config");
-  auto option = options ? options.getAs<IntegerAttr>(name) : nullptr;
-  char letter = option ? option.getValue().getLimitedValue(127) : 0;
-  if (!allowed.contains(letter))
-    fail("needs the option '" + name + "' to be the code of one of the letters " + allowed);
-  return letter;
-}
-
-/// No verifier has seen the operands of a custom call.
-void expectSquareMatrices(const Call &call, size_t operands, size_t results) {
-  // With symbolic sizes, the shapes of the results follow as further operands.
-  size_t shapes = call.op->hasAttr("indices_of_shape_operands") ? results : 0;
-  if (call.operands.size() != operands + shapes || call.results.size() != results)
-    fail("needs " + Twine(operands) + " operands and " + Twine(results) + " results");
-  const Tensor &a = call.operands[0];
-  if (a.rank() < 2 || a.shape.back() != a.shape[a.rank() - 2] ||
-      !(isFloat(a.type) || isComplex(a.type)))
-    fail("needs square matrices of floating-point or complex numbers");
-}
-
-Step planPotrf(Operation *op, Planner &) {
-  return [isLower = lapackOption(op, "uplo", "LU") == 'L'](Call &call) {
-    expectSquareMatrices(call, 1, 2);
-    llvm::move(cholesky(call, call.operands[0], isLower), call.results.begin());
-  };
-}
-
-Step planTrsm(Operation *op, Planner &) {
-  char transpose = lapackOption(op, "trans_x", "NTC");
-  Solve solve = {lapackOption(op, "side", "LR") == 'L', lapackOption(op, "uplo", "LU") == 'L',
-                 lapackOption(op, "diag", "NU") == 'U',
-                 transpose == 'N'   ? Transpose::NO_TRANSPOSE
-                 : transpose == 'T' ? Transpose::TRANSPOSE
-                                    : Transpose::ADJOINT};
-  return [solve](Call &call) {
-    expectSquareMatrices(call, 2, 1);
-    const Tensor &a = call.operands[0], &b = call.operands[1];
-    if (a.type != b.type || a.rank() != b.rank() ||
-        ArrayRef(a.shape).drop_back() !=
-            ArrayRef((solve.isLeft ? b : swapLastTwo(b)).shape).drop_back())
-      fail("needs a right-hand side that matches the triangular matrices");
-    solve(call);
   };
 }
 
@@ -255,13 +160,9 @@ void registerLinalg(Registry &registry) {
   });
   registry.add<TriangularSolveOp>(
       Quantized::Expressed, [](TriangularSolveOp op, Planner &) -> Step {
-        return Solve{op.getLeftSide(), op.getLower(), op.getUnitDiagonal(), op.getTransposeA()};
+        return TriangularSolve{op.getLeftSide(), op.getLower(), op.getUnitDiagonal(),
+                               op.getTransposeA()};
       });
-  // JAX writes these two ops as calls of LAPACK when it exports for the CPU.
-  for (std::string prefix : {"lapack_s", "lapack_d", "lapack_c", "lapack_z"}) {
-    registry.addCustomCall(prefix + "potrf_ffi", Quantized::Expressed, planPotrf);
-    registry.addCustomCall(prefix + "trsm_ffi", Quantized::Expressed, planTrsm);
-  }
 
   for (auto [name, run] : {std::pair(BatchNormInferenceOp::getOperationName(), &runInference),
                            std::pair(BatchNormTrainingOp::getOperationName(), &runTraining),

@@ -1,8 +1,11 @@
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/interpreter/ops/Families.h"
+#include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/ir/Regions.h"
 #include "hlokit/kernels/Offsets.h"
 #include "hlokit/kernels/Ordering.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -202,6 +205,67 @@ void runDynamicTopK(Call &call) {
   runTopK(call, call.operands[1].integers()[0], true);
 }
 
+bool comparesElementsOf(func::FuncOp comparator, ValueRange inputs) {
+  SmallVector<Type> pairs;
+  for (Value input : inputs)
+    pairs.append(2, scalarOf(input.getType()));
+  return comparator && comparator.getBody().hasOneBlock() &&
+         comparator.getArgumentTypes() == ArrayRef(pairs) && comparator.getNumResults() == 1 &&
+         isTensorOf(comparator.getResultTypes()[0], Elements::Bool, 0);
+}
+
+/// Exact, as XLA is on the CPU. The inputs are followed by as many initial values, and then by k if
+/// that is symbolic.
+Step planApproximateTopK(Operation *op, Planner &planner) {
+  size_t count = op->getNumResults();
+  auto options = op->getAttrOfType<DictionaryAttr>(kMhloBackendConfig);
+  auto dimension = options ? options.getAs<IntegerAttr>("reduction_dim") : nullptr;
+  bool takesK = cast<CustomCallOp>(op).getCallTargetName() != "ApproxTopK";
+  if (!count || op->getNumOperands() < 2 * count + takesK ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
+      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
+    fail("needs an input and an initial value for each result");
+  RankedTensorType result = tensorType(op->getResult(0));
+  if (!dimension || dimension.getValue().uge(result.getRank()))
+    fail("needs a reduction_dim of its results in " + kMhloBackendConfig);
+  auto names = cast<CustomCallOp>(op).getCalledComputations().getAsRange<FlatSymbolRefAttr>();
+  auto function = names.empty()
+                      ? nullptr
+                      : SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, *names.begin());
+  if (!comparesElementsOf(function, op->getOperands().take_front(count)))
+    fail("needs a called computation that compares two elements of each input");
+
+  int64_t along = dimension.getValue().getZExtValue();
+  Dims order = llvm::to_vector<5>(llvm::seq(result.getRank()));
+  std::swap(order[along], order.back());
+  SmallVector<Key> keys = recognizeComparator(function.front());
+  Body comparator = keys.empty() ? planner.planFunction(function.getName()) : Body();
+  // Without `aggregate_to_topk` there are more than k results, and only their type says how many.
+  int64_t declared = result.getDimSize(along);
+  if (auto k = options.getAs<IntegerAttr>("top_k"); k && declared == kDynamic)
+    declared = k.getValue().getLimitedValue(INT64_MAX);
+  return [=](Call &call) {
+    MutableArrayRef<Tensor> inputs = call.operands.take_front(count);
+    Dims shape = inputs[0].shape;
+    if (shape.size() != order.size() || (takesK && call.operands[2 * count].size() != 1) ||
+        llvm::any_of(inputs, [&](const Tensor &input) { return input.shape != shape; }))
+      fail("needs inputs of one shape and of the rank of its results, and a scalar k");
+    int64_t k = takesK && declared == kDynamic ? call.operands[2 * count].integers()[0] : declared;
+    if (k < 0 || k > shape[along])
+      fail("cannot take " + Twine(k) + " elements from dimension " + Twine(along) + " of " +
+           formatShape(shape));
+    for (Tensor &input : inputs)
+      input = input.transposed(order).dense();
+    Tensor positions = keys.empty() ? rankByComparator(call, inputs, comparator)
+                                    : rankByKeys(call, inputs, keys, k);
+    shape = positions.shape;
+    shape.back() = k;
+    positions = positions.strided(shape, positions.strides).dense();
+    for (auto [input, taken] : llvm::zip_equal(inputs, call.results))
+      taken = takeElements(input, positions).transposed(order);
+  };
+}
+
 } // namespace
 
 void registerSorting(Registry &registry) {
@@ -210,6 +274,8 @@ void registerSorting(Registry &registry) {
     return [k = op.getK()](Call &call) { runTopK(call, k, true); };
   });
   registry.addCustomCall("mhlo.topk", Quantized::Stored, planTopKCall);
+  for (StringRef target : {"ApproxTopK", "stablehlo.dynamic_approx_top_k"})
+    registry.addCustomCall(target, Quantized::Stored, planApproximateTopK);
   registry.addCustomCall("stablehlo.dynamic_top_k", Quantized::Stored,
                          [](Operation *, Planner &) -> Step { return runDynamicTopK; });
 }

@@ -1,0 +1,119 @@
+#include "hlokit/kernels/Lapack.h"
+
+#include <algorithm>
+#include <cassert>
+#include <span>
+#include <vector>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
+
+/// LAPACK's own handler of a bad argument ends the process. With this one, `info` reports it.
+extern "C" void xerbla_(const char *, const int *, size_t) {}
+
+namespace hlokit {
+namespace {
+
+/// What `gesdd` itself gives for a NaN.
+constexpr int kNotFinite = -4;
+
+/// Calls `action` with the routine for the matrix's type, and with its elements under that type.
+template <typename Action>
+int withRoutine(ColumnMajor a, auto single, auto twice, auto complex, auto complexTwice,
+                Action action) {
+  // Otherwise LAPACKE refuses a NaN, where LAPACK passes it on.
+  [[maybe_unused]] static const bool isSetUp = (LAPACKE_set_nancheck(0), true);
+  assert(a.type >= ElementType::F32 && "LAPACK has four types");
+  int info = a.type == ElementType::F32   ? action(single, static_cast<float *>(a.elements))
+             : a.type == ElementType::F64 ? action(twice, static_cast<double *>(a.elements))
+             : a.type == ElementType::C64
+                 ? action(complex, static_cast<std::complex<float> *>(a.elements))
+                 : action(complexTwice, static_cast<std::complex<double> *>(a.elements));
+  if (info == LAPACK_WORK_MEMORY_ERROR)
+    throw std::bad_alloc();
+  return info;
+}
+
+int strideOf(ColumnMajor a) { return std::max(a.rows, 1); }
+
+template <typename T>
+using RealOf = decltype(std::real(T()));
+
+/// The iterative routines may never end on an infinity. `triangle` is the part that they read.
+template <typename T>
+bool isFinite(ColumnMajor a, const T *elements, char triangle = 0) {
+  for (int column = 0; column < a.columns; ++column) {
+    int first = triangle == 'L' ? column : 0, end = triangle == 'U' ? column + 1 : a.rows;
+    for (T x : std::span(elements + size_t(column) * a.rows + first, end - first))
+      if (!std::isfinite(std::real(x)) || !std::isfinite(std::imag(x)))
+        return false;
+  }
+  return true;
+}
+
+} // namespace
+
+int factorLu(ColumnMajor a, int32_t *pivots) {
+  return withRoutine(a, LAPACKE_sgetrf, LAPACKE_dgetrf, LAPACKE_cgetrf, LAPACKE_zgetrf,
+                     [&](auto getrf, auto *x) {
+                       return getrf(LAPACK_COL_MAJOR, a.rows, a.columns, x, strideOf(a), pivots);
+                     });
+}
+
+int factorQr(ColumnMajor a, void *scales, int32_t *pivots) {
+  if (pivots)
+    return withRoutine(a, LAPACKE_sgeqp3, LAPACKE_dgeqp3, LAPACKE_cgeqp3, LAPACKE_zgeqp3,
+                       [&]<typename T>(auto geqp3, T *x) {
+                         return geqp3(LAPACK_COL_MAJOR, a.rows, a.columns, x, strideOf(a), pivots,
+                                      static_cast<T *>(scales));
+                       });
+  return withRoutine(a, LAPACKE_sgeqrf, LAPACKE_dgeqrf, LAPACKE_cgeqrf, LAPACKE_zgeqrf,
+                     [&]<typename T>(auto geqrf, T *x) {
+                       return geqrf(LAPACK_COL_MAJOR, a.rows, a.columns, x, strideOf(a),
+                                    static_cast<T *>(scales));
+                     });
+}
+
+int multiplyReflections(ColumnMajor a, const void *scales, int count) {
+  return withRoutine(a, LAPACKE_sorgqr, LAPACKE_dorgqr, LAPACKE_cungqr, LAPACKE_zungqr,
+                     [&]<typename T>(auto orgqr, T *x) {
+                       return orgqr(LAPACK_COL_MAJOR, a.rows, a.columns, count, x, strideOf(a),
+                                    static_cast<const T *>(scales));
+                     });
+}
+
+int decomposeHermitian(ColumnMajor a, char mode, char triangle, void *values) {
+  return withRoutine(a, LAPACKE_ssyevd, LAPACKE_dsyevd, LAPACKE_cheevd, LAPACKE_zheevd,
+                     [&]<typename T>(auto syevd, T *x) {
+                       if (!isFinite(a, x, triangle))
+                         return kNotFinite;
+                       return syevd(LAPACK_COL_MAJOR, mode, triangle, a.rows, x, strideOf(a),
+                                    static_cast<RealOf<T> *>(values));
+                     });
+}
+
+int decomposeSingular(ColumnMajor a, char mode, bool usesQr, void *values, ColumnMajor u,
+                      ColumnMajor vt) {
+  if (usesQr)
+    return withRoutine(
+        a, LAPACKE_sgesvd, LAPACKE_dgesvd, LAPACKE_cgesvd, LAPACKE_zgesvd,
+        [&]<typename T>(auto gesvd, T *x) {
+          if (!isFinite(a, x))
+            return kNotFinite;
+          std::vector<RealOf<T>> unconverged(std::min(a.rows, a.columns));
+          return gesvd(LAPACK_COL_MAJOR, mode, mode, a.rows, a.columns, x, strideOf(a),
+                       static_cast<RealOf<T> *>(values), static_cast<T *>(u.elements), strideOf(u),
+                       static_cast<T *>(vt.elements), strideOf(vt), unconverged.data());
+        });
+  return withRoutine(a, LAPACKE_sgesdd, LAPACKE_dgesdd, LAPACKE_cgesdd, LAPACKE_zgesdd,
+                     [&]<typename T>(auto gesdd, T *x) {
+                       if (!isFinite(a, x))
+                         return kNotFinite;
+                       return gesdd(LAPACK_COL_MAJOR, mode, a.rows, a.columns, x, strideOf(a),
+                                    static_cast<RealOf<T> *>(values), static_cast<T *>(u.elements),
+                                    strideOf(u), static_cast<T *>(vt.elements), strideOf(vt));
+                     });
+}
+
+} // namespace hlokit
