@@ -1,5 +1,6 @@
 #include "hlokit/chlo/Families.h"
 #include "hlokit/chlo/RaggedDot.h"
+#include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Contraction.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -50,7 +51,7 @@ LogicalResult ConstantOp::inferTypes(const Rules &, Adaptor op, SmallVectorImpl<
   return success();
 }
 LogicalResult ConstantOp::verify() { return verifyInferredTypes(*this, "", ""); }
-OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
+OpFoldResult ConstantOp::fold(FoldAdaptor) { return stablehlo::foldConstant(*this, getValue()); }
 
 LogicalResult ConstantLikeOp::inferTypes(const Rules &rules, Adaptor op,
                                          SmallVectorImpl<Type> &types) {

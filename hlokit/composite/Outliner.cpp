@@ -1,5 +1,6 @@
 #include "hlokit/composite/Outliner.h"
 
+#include "hlokit/rewrite/EqualFunctions.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -28,21 +29,6 @@ void isolate(func::FuncOp function, SmallVectorImpl<Value> &operands) {
   });
 }
 
-size_t hashWithoutLocations(func::FuncOp function) {
-  DenseMap<Value, unsigned> numbers;
-  auto number = [&](Value value) {
-    return llvm::hash_value(numbers.try_emplace(value, numbers.size()).first->second);
-  };
-  for (Value argument : function.getArguments())
-    number(argument);
-  llvm::hash_code hash = hash_value(function.getFunctionType());
-  function.getBody().walk([&](Operation *op) {
-    hash = llvm::hash_combine(hash, OperationEquivalence::computeHash(
-                                        op, number, number, OperationEquivalence::IgnoreLocations));
-  });
-  return hash;
-}
-
 std::string decompositionName(StringRef name, int64_t index) {
   return index == 0 ? (name + ".impl").str() : (name + ".impl_" + Twine(index - 1)).str();
 }
@@ -61,9 +47,7 @@ func::FuncOp Outliner::share(StringRef name, OwningOpRef<func::FuncOp> function,
 
   size_t hash = hashWithoutLocations(*function);
   for (auto [ignored, other] : llvm::make_range(family.byHash.equal_range(hash)))
-    if (other.getFunctionType() == function->getFunctionType() && !other->isAncestor(user) &&
-        OperationEquivalence::isRegionEquivalentTo(&other.getBody(), &function->getBody(),
-                                                   OperationEquivalence::IgnoreLocations))
+    if (!other->isAncestor(user) && areEqualFunctions(other, *function))
       return other;
 
   function->setName(decompositionName(name, family.namesTaken++));

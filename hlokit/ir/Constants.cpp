@@ -1,5 +1,6 @@
 #include "hlokit/ir/Constants.h"
 
+#include "hlokit/ir/Annotations.h"
 #include "mlir/IR/OpDefinition.h"
 
 namespace mlir::stablehlo {
@@ -25,7 +26,13 @@ std::optional<SmallVector<int64_t>> constantIntegers(Value value) {
   if (!source || !source->hasTrait<OpTrait::ConstantLike>())
     return std::nullopt;
   auto elements = source->getAttrOfType<DenseIntElementsAttr>("value");
+  if (!elements) // As in `shape.const_shape`.
+    elements = source->getAttrOfType<DenseIntElementsAttr>("shape");
   return elements && elements.getType() == value.getType() ? integersOf(elements) : std::nullopt;
+}
+
+Attribute foldConstant(Operation *op, ElementsAttr value) {
+  return hlokit::isAnnotated(op) ? Attribute(op->getAttrDictionary()) : value;
 }
 
 LogicalResult checkShapeOperand(const Rules &rules, Constraint constraint, Value shape,

@@ -78,14 +78,7 @@ LogicalResult CaseOp::canonicalize(CaseOp op, PatternRewriter &rewriter) {
   if (!index)
     return failure();
   uint64_t taken = std::min<uint64_t>(index->front(), op->getNumRegions() - 1);
-  Block &branch = op->getRegion(taken).front();
-  Operation *terminator = branch.getTerminator();
-  if (terminator->getOperandTypes() != op.getResultTypes())
-    return failure();
-  rewriter.inlineBlockBefore(&branch, op);
-  rewriter.replaceOp(op, terminator->getOperands());
-  rewriter.eraseOp(terminator);
-  return success();
+  return replaceByBranch(rewriter, op->getRegion(taken));
 }
 
 LogicalResult WhileOp::inferTypes(const Rules &, Adaptor op, SmallVectorImpl<Type> &types) {

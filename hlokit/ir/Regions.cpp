@@ -1,5 +1,6 @@
 #include "hlokit/ir/Regions.h"
 
+#include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Types.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -74,6 +75,16 @@ Operation *combiningOp(Region &region) {
                   llvm::is_contained(op.getOperands(), region.getArgument(1)) &&
                   llvm::equal(region.front().back().getOperands(), op.getResults());
   return combines ? &op : nullptr;
+}
+
+LogicalResult replaceByBranch(RewriterBase &rewriter, Region &branch) {
+  Operation *op = branch.getParentOp(), *end = branch.front().getTerminator();
+  if (hlokit::isAnnotated(op) || end->getOperandTypes() != op->getResultTypes())
+    return failure();
+  rewriter.inlineBlockBefore(&branch.front(), op);
+  rewriter.replaceOp(op, end->getOperands());
+  rewriter.eraseOp(end);
+  return success();
 }
 
 RankedTensorType scalarOf(Type type) {

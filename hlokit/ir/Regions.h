@@ -3,6 +3,7 @@
 // Rules that the ops with regions share. None assumes that a block or a terminator is there.
 
 #include "hlokit/ir/Rules.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::stablehlo {
 
@@ -24,6 +25,10 @@ Type accumulatorElement(RegionRange regions, unsigned region, unsigned index, Ty
 
 /// The op, if the region does nothing but apply it to its two arguments, in either order.
 Operation *combiningOp(Region &region);
+
+/// Replaces an `if` or a `case` by the ops of one branch, unless that would lose an annotation or
+/// change a type.
+LogicalResult replaceByBranch(RewriterBase &rewriter, Region &branch);
 
 RankedTensorType scalarOf(Type type);
 

@@ -49,7 +49,7 @@ LogicalResult ConstantOp::verify() {
                            types);
 }
 
-OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
+OpFoldResult ConstantOp::fold(FoldAdaptor) { return foldConstant(*this, getValue()); }
 
 void ConstantOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getResult(), isa<IntegerType>(getElementTypeOrSelf(getResult())) ? "c" : "cst");

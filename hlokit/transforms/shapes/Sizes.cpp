@@ -1,9 +1,9 @@
 #include "hlokit/transforms/shapes/Sizes.h"
 
 #include "hlokit/analysis/Reducers.h"
+#include "hlokit/analysis/Uses.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -130,9 +130,11 @@ bool mayHoldSizes(Type type) {
 }
 
 DenseElementsAttr constantSizes(Value value) {
-  DenseElementsAttr constant;
-  return mayHoldSizes(value.getType()) && matchPattern(value, m_Constant(&constant)) ? constant
-                                                                                     : nullptr;
+  // Not `m_Constant`, which hides the value of an annotated constant.
+  Operation *source = value.getDefiningOp();
+  if (!source || !isConstant(source) || !mayHoldSizes(value.getType()))
+    return nullptr;
+  return source->getAttrOfType<DenseElementsAttr>(source->hasAttr("value") ? "value" : "shape");
 }
 
 DenseElementsAttr foldSizes(Operation *op) {

@@ -157,7 +157,9 @@ Operation *staticCustomCall(CustomCallOp op, SymbolTable &symbols) {
   return target == "approx_top_k" ? approximateTopKOf(op) : nullptr;
 }
 
-Operation *createStatic(Operation *op, SymbolTable &symbols) {
+} // namespace
+
+Operation *createStaticForm(Operation *op) {
   StaticForm form(op);
   return llvm::TypeSwitch<Operation *, Operation *>(op)
       .Case([&](DynamicBroadcastInDimOp op) {
@@ -178,11 +180,8 @@ Operation *createStatic(Operation *op, SymbolTable &symbols) {
             form.create("stablehlo.slice", {"start_indices", "limit_indices", "strides"});
         return slice ? slice : sliceOfKnownSizes(op);
       })
-      .Case([&](CustomCallOp op) { return staticCustomCall(op, symbols); })
       .Default(nullptr);
 }
-
-} // namespace
 
 bool takesSizes(Operation *op) {
   if (auto call = dyn_cast<CustomCallOp>(op))
@@ -193,9 +192,10 @@ bool takesSizes(Operation *op) {
 }
 
 FailureOr<Operation *> makeStatic(Operation *op, SymbolTable &symbols) {
-  if (auto call = dyn_cast<CustomCallOp>(op))
+  auto call = dyn_cast<CustomCallOp>(op);
+  if (call)
     HLOKIT_TRY(dropShapeOperands(call));
-  Operation *created = createStatic(op, symbols);
+  Operation *created = call ? staticCustomCall(call, symbols) : createStaticForm(op);
   if (!created)
     return op;
   if (failed(created->getName().verifyInvariants(created))) {
