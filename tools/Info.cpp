@@ -1,4 +1,5 @@
 #include "hlokit/inspect/Summary.h"
+#include "hlokit/portable/ExportFolder.h"
 #include "tools/Tool.h"
 
 using namespace mlir;
@@ -7,20 +8,21 @@ constexpr StringRef kInfoHelp =
     R"(Verifies a program, and prints its signature, op counts and tree of composites,
 and the oldest version of the portable format that can hold it.
 
-Usage: hlokit info [FILE] [--json]
+Usage: hlokit info [FILE] [options]
 
-  --json  Print JSON, with every argument and every application of a composite
+  --json           Print JSON, with every argument and every application of a composite
+  --function NAME  The entry of an export folder
 
 Example:
   hlokit-opt model.mlir --hlokit-raise-composites | hlokit info
 )";
 
 LogicalResult hlokit::tools::info(CommandLine line, MLIRContext &context) {
-  cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-"));
+  cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-")), function("function");
   cl::opt<bool> json("json");
   parseOptions(line, kInfoHelp);
 
-  Buffer file = readFile(path, &context);
+  Buffer file = readProgramFile(path, &context, function);
   if (!file)
     return failure();
   FailureOr<Summary> summary = Summary::of(std::move(file), &context);

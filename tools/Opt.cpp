@@ -1,5 +1,6 @@
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Registration.h"
+#include "hlokit/portable/ExportFolder.h"
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -18,7 +19,8 @@ constexpr StringRef kOptHelp = R"(Runs passes on a StableHLO program, in the ord
 
 Usage: hlokit-opt [FILE] [--PASS[='option=value ...']]... [-o OUT]
 
-FILE is text, MLIR bytecode or a portable artifact; the default is standard input.
+FILE is text, MLIR bytecode, a portable artifact or an export folder; the default is
+standard input.
 
 Composites:
   --hlokit-build-composites               From boundary markers (strict)
@@ -34,6 +36,9 @@ Shapes:
   --stablehlo-refine-shapes               Carry static shapes through the program
   --stablehlo-canonicalize-dynamism       Replace dynamic ops by static ones
   --stablehlo-check-shape-assertions      Check and remove JAX's shape assertions
+  --hlokit-check-guards                   Decide the guards of a PyTorch export that are static
+  --hlokit-strip-guards                   Remove them all
+  --hlokit-isolate-guards                 Keep nothing else
   --hlokit-annotate-inferred-types        Show what each op's shape function gives
 
 Other passes:
@@ -42,6 +47,7 @@ Other passes:
 
 Options:
   -o OUT                                  Write here, and only if all goes well
+  --function NAME                         The entry of an export folder
   --pass-pipeline='builtin.module(...)'   Give all passes as one string
   --emit-bytecode                         Write MLIR bytecode, which is not portable
   --mlir-print-debuginfo                  Print locations
@@ -69,8 +75,8 @@ std::string toPlainBytecode(Buffer input, bool allowsUnregistered) {
 
 /// MLIR's driver does its own parsing, so it gets binary input as bytecode that is known to be
 /// sound.
-Buffer load(StringRef path, MLIRContext &context) {
-  Buffer input = readFile(path, &context);
+Buffer load(StringRef path, StringRef function, MLIRContext &context) {
+  Buffer input = readProgramFile(path, &context, function);
   if (!input)
     return nullptr;
   if (formOf(input->getBuffer()) == Form::Text)
@@ -93,13 +99,14 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
   registerDefaultTimingManagerCLOptions();
   cl::opt<std::string> inputPath(cl::Positional, cl::desc("FILE"), cl::init("-"));
   cl::opt<std::string> outputPath("o", cl::desc("The output file"), cl::init("-"));
+  cl::opt<std::string> function("function", cl::desc("The entry of an export folder"));
   parseOptions(line, kOptHelp);
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   Buffer input;
   if (!config.shouldShowDialects() && !config.shouldListPasses()) {
-    input = load(inputPath, context);
+    input = load(inputPath, function, context);
     if (!input)
       return failure();
   }

@@ -2,6 +2,7 @@
 #include "hlokit/compare/Results.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Serialization.h"
+#include "hlokit/portable/ExportFolder.h"
 #include "hlokit/support/Diagnostics.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/ToolUtilities.h"
@@ -18,7 +19,8 @@ constexpr StringRef kTranslateHelp =
 
 Usage: hlokit-translate --serialize|--deserialize|--interpret [FILE] [-o OUT]
 
-FILE is text, MLIR bytecode or a portable artifact; the default is standard input.
+FILE is text, MLIR bytecode, a portable artifact or an export folder; the default is
+standard input.
 
   --serialize                  Write a portable artifact. CHLO ops become composites.
     --target=X.Y.Z|current     For this version; the default is the oldest from 1.0.0 on
@@ -32,6 +34,7 @@ FILE is text, MLIR bytecode or a portable artifact; the default is standard inpu
     --interpreter-print-dense  Print results as constants
 
   -o OUT                       Write here, and only if all goes well
+  --function NAME              The entry of an export folder
   --split-input-file           Treat each part between `// -----` lines on its own
   --verify-diagnostics         Hold errors to the `// expected-error` comments
 
@@ -44,7 +47,7 @@ struct Translator {
   cl::opt<std::string> inputPath{cl::Positional, cl::desc("FILE"), cl::init("-")};
   cl::opt<std::string> outputPath{"o", cl::init("-")};
   cl::opt<bool> serializes{"serialize"}, deserializes{"deserialize"}, interprets{"interpret"};
-  cl::opt<std::string> target{"target"}, arguments{"args"};
+  cl::opt<std::string> target{"target"}, arguments{"args"}, function{"function"};
   cl::opt<bool> stripsLocations{"strip-debuginfo"}, printsVersion{"print-stablehlo-version"},
       printsDense{"interpreter-print-dense"}, allowsUnregistered{"allow-unregistered-dialect"},
       splitsInput{"split-input-file"}, verifiesDiagnostics{"verify-diagnostics"};
@@ -103,7 +106,7 @@ LogicalResult translate(CommandLine line, MLIRContext &context) {
            << "give one of --serialize, --deserialize and --interpret; see --help";
   context.allowUnregisteredDialects(tool.allowsUnregistered);
 
-  Buffer input = readFile(tool.inputPath, &context);
+  Buffer input = readProgramFile(tool.inputPath, &context, tool.function);
   bool splits = input && tool.splitsInput && formOf(input->getBuffer()) == Form::Text;
   if (splits)
     input = prepareText(std::move(input), &context);

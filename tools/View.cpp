@@ -15,19 +15,21 @@ Usage: hlokit view [FILE] -o OUT.svg [options]
   --depth N  Open this many levels of composites, calls and control flow; 0 opens none.
              The default opens as many as keep the picture small.
   --all      Also draw each repeat and weight, constants, and ops such as reshape
+  --function NAME
+             The entry of an export folder
 
 Example:
   hlokit-opt model.mlir --hlokit-raise-composites | hlokit view -o model.svg
 )";
 
 LogicalResult hlokit::tools::view(CommandLine line, MLIRContext &context) {
-  cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-"));
+  cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-")), function("function");
   cl::opt<std::string> outputPath("o", cl::init("-"));
   cl::opt<unsigned> depth("depth");
   cl::opt<bool> showsAll("all");
   parseOptions(line, kViewHelp);
 
-  OwningOpRef<ModuleOp> module = loadProgram(path, &context);
+  OwningOpRef<ModuleOp> module = loadProgram(path, &context, function);
   if (!module)
     return failure();
   FailureOr<func::FuncOp> entry = findEntryFunction(*module);

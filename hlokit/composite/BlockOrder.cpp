@@ -1,6 +1,7 @@
 #include "hlokit/composite/BlockOrder.h"
 
 #include "hlokit/composite/Marker.h"
+#include "hlokit/ir/Guards.h"
 
 using namespace mlir;
 
@@ -9,7 +10,8 @@ namespace hlokit {
 BlockOrder::BlockOrder(Block &block, Callees &callees) {
   int64_t position = 0, effects = 0;
   for (Operation &op : block) {
-    bool hasEffects = !isMarker(&op) && callees.hasEffects(&op);
+    // It does not matter which of two guards fails first.
+    bool hasEffects = !isMarker(&op) && !isGuard(&op) && callees.hasEffects(&op);
     places[&op] = {position++, effects, hasEffects};
     effects += hasEffects;
   }

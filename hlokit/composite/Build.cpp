@@ -1,6 +1,9 @@
 #include "hlokit/composite/BlockOrder.h"
 #include "hlokit/composite/Marker.h"
 #include "hlokit/composite/Passes.h"
+#include "hlokit/ir/Guards.h"
+
+#include <map>
 
 using namespace mlir;
 using stablehlo::CompositeOp;
@@ -44,8 +47,11 @@ public:
   LogicalResult run(ArrayRef<const Boundary *> boundaries) {
     // A dead op that reads an inside value must not count as a use of it.
     eraseIfUnused(llvm::to_vector(llvm::make_pointer_range(block)), [&](Operation *op) {
-      return op->getBlock() == &block && !isMarker(op) && !order.hasEffects(op);
+      return op->getBlock() == &block && !isMarker(op) && !isGuard(op) && !order.hasEffects(op);
     });
+    for (Operation &op : block)
+      if (isGuard(&op))
+        guards[order.position(&op)] = &op;
 
     // A boundary waits for those that start within it, so inner ones come first.
     SmallVector<Span> waiting;
@@ -117,17 +123,58 @@ private:
       body.push_back(unused.pop_back_val().first);
 
     DenseSet<Operation *> seen(body.begin(), body.end());
-    for (size_t next = 0; next < body.size(); ++next) {
+    if (failed(addSources(span, body, 0, seen, needed)))
+      return failure();
+    // A guard stays outside unless it checks a value that only the body has.
+    for (auto next = guards.lower_bound(span.first);
+         next != guards.end() && next->first < span.last;) {
+      if (!readsAnyOf(span, next->second, seen)) {
+        ++next;
+        continue;
+      }
+      body.push_back(next->second);
+      next = guards.erase(next);
+      if (failed(addSources(span, body, body.size() - 1, seen, needed)))
+        return failure();
+    }
+    return success();
+  }
+
+  /// The op that gives `value`, unless the value comes from outside the boundary.
+  Operation *sourceWithin(const Span &span, Value value) const {
+    Operation *source = value.getDefiningOp();
+    if (!source || source->getBlock() != &block || isConstant(source) ||
+        order.position(source) < span.firstInput)
+      return nullptr;
+    // The input markers that are left are ours, or those of a boundary around or beside us.
+    return isMarker(source) && !ownerOfOutput.contains(source) ? nullptr : source;
+  }
+
+  bool readsAnyOf(const Span &span, Operation *op, const DenseSet<Operation *> &ops) const {
+    SetVector<Operation *> reached;
+    reached.insert(op);
+    for (size_t next = 0; next < reached.size(); ++next) {
+      if (ops.contains(reached[next]))
+        return true;
+      forEachInput(reached[next], [&](Value input) {
+        if (Operation *source = sourceWithin(span, input))
+          reached.insert(source);
+      });
+    }
+    return false;
+  }
+
+  /// Adds to `body` what its ops from `next` on need.
+  LogicalResult addSources(const Span &span, SmallVectorImpl<Operation *> &body, size_t next,
+                           DenseSet<Operation *> &seen, DenseSet<Value> &needed) {
+    const Boundary &boundary = *span.boundary;
+    for (; next < body.size(); ++next) {
       Operation *op = body[next];
       if (const Boundary *owner = ownerOfOutput.lookup(op); owner && owner != &boundary)
         return overlapError(boundary, owner->info.name, op->getLoc());
       forEachInput(op, [&](Value input) {
-        Operation *source = input.getDefiningOp();
-        if (!source || source->getBlock() != &block || isConstant(source) ||
-            order.position(source) < span.firstInput)
-          return;
-        // The input markers that are left are ours, or those of a boundary around or beside us.
-        if (isMarker(source) && !ownerOfOutput.contains(source))
+        Operation *source = sourceWithin(span, input);
+        if (!source)
           return;
         if (built.contains(source))
           needed.insert(input);
@@ -223,6 +270,8 @@ private:
   bool strict;
   bool hasStrictError = false;
   DenseMap<Operation *, const Boundary *> ownerOfOutput;
+  /// By position, those that no composite has taken.
+  std::map<int64_t, Operation *> guards;
   /// The composites made here that are still in the block, and those of them that nothing uses.
   DenseSet<Operation *> built;
   SmallVector<std::pair<Operation *, Span>> unused;

@@ -44,6 +44,8 @@ struct RunOptions {
   /// Sees the dense results of each composite as it ends, so an inner one before the outer. They
   /// may borrow from the arguments and the module.
   std::function<void(mlir::Operation *composite, llvm::ArrayRef<Tensor> results)> observeComposite;
+  /// Decides the numbers that `stablehlo.rng` draws.
+  uint64_t seed = 0;
 };
 
 /// `@main`, or else the only function.

@@ -3,9 +3,9 @@
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/composite/Passes.h"
 #include "hlokit/interpreter/TestOps.h"
+#include "hlokit/rewrite/Guards.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Shape/IR/Shape.h"
@@ -40,7 +40,7 @@ void registerCompositePasses() { registerGeneratedPasses(); }
 void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
                   tensor::TensorDialect>();
-  func::registerInlinerExtension(registry);
+  registerCallInliner(registry);
   registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
 }

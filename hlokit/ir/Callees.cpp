@@ -1,5 +1,6 @@
 #include "hlokit/ir/Callees.h"
 
+#include "hlokit/ir/Guards.h"
 #include "hlokit/ir/Ops.h"
 
 #include <atomic>
@@ -33,7 +34,7 @@ StringAttr calleeName(Operation *op) {
   if (auto composite = dyn_cast<CompositeOp>(op))
     return composite.getDecompositionAttr().getAttr();
   auto call = dyn_cast<func::CallOp>(op);
-  return call ? call.getCalleeAttr().getAttr() : nullptr;
+  return call && !isGuard(op) ? call.getCalleeAttr().getAttr() : nullptr;
 }
 
 void setCalleeName(Operation *op, StringAttr name) {

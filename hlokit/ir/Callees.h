@@ -8,7 +8,7 @@
 
 namespace hlokit {
 
-/// The symbol that a call or a composite runs; null for any other op.
+/// The symbol that a call or a composite runs; null for any other op, and for a guard.
 mlir::StringAttr calleeName(mlir::Operation *op);
 void setCalleeName(mlir::Operation *op, mlir::StringAttr name);
 

@@ -1,12 +1,12 @@
 #include "hlokit/portable/Forms.h"
 
+#include "hlokit/portable/ExportFolder.h"
 #include "hlokit/portable/Serialization.h"
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -20,14 +20,7 @@ Form formOf(StringRef content) {
 }
 
 Buffer prepareText(Buffer text, MLIRContext *context) {
-  StringRef content = text->getBuffer(), name = text->getBufferIdentifier();
-  std::string converted;
-  if (ArrayRef<char> bytes(content.data(), content.size());
-      llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = copyBuffer(converted, name);
-  else if (content.consume_front("\xEF\xBB\xBF"))
-    text = copyBuffer(content, name);
-
+  text = withoutByteOrderMark(std::move(text));
   if (text->getBuffer().take_front(256).contains('\0')) {
     emitFileError(context, text->getBufferIdentifier())
         << "this is not a program: expected UTF-8 text, MLIR bytecode or a portable artifact";
@@ -54,8 +47,8 @@ OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
   return parseSourceFile<ModuleOp>(sources, context);
 }
 
-OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context) {
-  Buffer buffer = readFile(path, context);
+OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context, StringRef function) {
+  Buffer buffer = readProgramFile(path, context, function);
   return buffer ? readProgram(std::move(buffer), context) : nullptr;
 }
 

@@ -19,8 +19,10 @@ Buffer prepareText(Buffer text, mlir::MLIRContext *context);
 /// Reads and verifies text, MLIR bytecode or a portable artifact, told apart by their content.
 mlir::OwningOpRef<mlir::ModuleOp> readProgram(Buffer buffer, mlir::MLIRContext *context);
 
-/// The same from a file, or from standard input for "-".
-mlir::OwningOpRef<mlir::ModuleOp> loadProgram(llvm::StringRef path, mlir::MLIRContext *context);
+/// The same from a file, from standard input for "-", or from a folder that `hlokit.torch` saved.
+/// `function` picks one of a folder's entries.
+mlir::OwningOpRef<mlir::ModuleOp> loadProgram(llvm::StringRef path, mlir::MLIRContext *context,
+                                              llvm::StringRef function = {});
 
 /// Prints a verified module as text that hlokit and current StableHLO tools both read.
 void printProgram(mlir::ModuleOp module, llvm::raw_ostream &os, mlir::OpPrintingFlags flags = {});

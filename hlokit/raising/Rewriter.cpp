@@ -29,7 +29,7 @@ bool fitsBudget(func::FuncOp function, Callees &callees, int &budget) {
     if (budget < 0)
       return false;
     if (isa<func::CallOp>(op))
-      return fitsBudget(callees.calleeOf(&op), callees, budget);
+      return calleeName(&op) && fitsBudget(callees.calleeOf(&op), callees, budget);
     return isSimple(&op) && !callees.hasEffects(&op);
   });
 }

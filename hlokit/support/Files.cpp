@@ -1,6 +1,7 @@
 #include "hlokit/support/Files.h"
 
 #include "hlokit/support/Diagnostics.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
@@ -107,6 +108,17 @@ std::unique_ptr<llvm::WritableMemoryBuffer> copyBuffer(StringRef content, String
     throw std::bad_alloc();
   llvm::copy(content, copy->getBufferStart());
   return copy;
+}
+
+Buffer withoutByteOrderMark(Buffer text) {
+  StringRef content = text->getBuffer(), name = text->getBufferIdentifier();
+  std::string converted;
+  if (ArrayRef<char> bytes(content.data(), content.size());
+      llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
+    return copyBuffer(converted, name);
+  if (content.consume_front("\xEF\xBB\xBF"))
+    return copyBuffer(content, name);
+  return text;
 }
 
 Buffer readFile(StringRef path, MLIRContext *context) {

@@ -14,6 +14,9 @@ using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 std::unique_ptr<llvm::WritableMemoryBuffer> copyBuffer(llvm::StringRef content,
                                                        llvm::StringRef name);
 
+/// Text that was saved as UTF-16 or with a byte order mark, as plain UTF-8.
+Buffer withoutByteOrderMark(Buffer text);
+
 /// Null on failure.
 Buffer readFile(llvm::StringRef path, mlir::MLIRContext *context);
 

@@ -50,3 +50,22 @@ def StablehloCheckShapeAssertionsPass
   let options = [Option<"enableShapeAssertions", "enable-shape-assertions", "bool", "true",
                         "With false, removes them all without a check">];
 }
+
+def CheckGuardsPass : Pass<"hlokit-check-guards", "::mlir::ModuleOp"> {
+  let summary = "Removes the guards that always hold, and reports one that always fails";
+  let description = [{
+    Guards are the checks of a program exported from PyTorch. This decides those that follow from
+    constants and static sizes. `--stablehlo-refine-shapes` does the same as its last step.
+  }];
+}
+
+def StripGuardsPass : Pass<"hlokit-strip-guards", "::mlir::ModuleOp"> {
+  let summary = "Removes every guard, and the ops that only guards need";
+}
+
+def IsolateGuardsPass : Pass<"hlokit-isolate-guards", "::mlir::ModuleOp"> {
+  let summary = "Leaves a program that has no results, and only checks its guards";
+  let description = [{
+    Other compilers drop guards. Run this program in the interpreter to check their inputs first.
+  }];
+}

@@ -94,23 +94,29 @@ class Module:
         custom_calls: Mapping[str, Kernel] | None = None,
         composites: Mapping[str, Kernel] | None = None,
         memory_limit: int | None = None,
+        seed: int | None = None,
     ) -> list[Array]:
         """Runs `@main`, or the only function. The inputs are neither copied nor changed.
 
-        `custom_calls` and `composites` give kernels by name, and `memory_limit` caps the run's own arrays in bytes.
-        These are for the interpreter.
+        `custom_calls` and `composites` give kernels by name, `memory_limit` caps the run's own arrays in bytes, and
+        `seed` (0 by default) decides what `stablehlo.rng` draws. These are for the interpreter.
         """
         if engine == "xla":
-            if custom_calls or composites or memory_limit is not None:
-                raise ValueError("kernels and a memory limit need engine='interpreter'")
+            if custom_calls or composites or memory_limit is not None or seed is not None:
+                raise ValueError("kernels, a seed and a memory limit need engine='interpreter'")
+            # Other engines drop guards.
+            if self._guards:
+                self._guards.run(*inputs)
             return self._xla.run(inputs)
         if engine != "interpreter":
             raise ValueError(f"engine must be 'interpreter' or 'xla', not {engine!r}")
         if memory_limit is not None and memory_limit <= 0:
             raise ValueError(f"memory_limit must be positive, not {memory_limit}")
+        if seed is not None and not 0 <= seed < 2**64:
+            raise ValueError(f"seed must be from 0 to 2**64 - 1, not {seed}")
         has_kernels = custom_calls or composites
         plan = _core.Plan(self._core, {**(custom_calls or {})}, {**(composites or {})}) if has_kernels else self._plan
-        return plan.run(inputs, memory_limit or 0)
+        return plan.run(inputs, memory_limit or 0, seed or 0)
 
     def __str__(self) -> str:
         return self.text()
@@ -121,6 +127,10 @@ class Module:
     @cached_property
     def _plan(self) -> _core.Plan:
         return _core.Plan(self._core, {}, {})
+
+    @cached_property
+    def _guards(self) -> "Module | None":
+        return self.transform("hlokit-inline-composites,hlokit-isolate-guards") if self._core.has_guards() else None
 
     @cached_property
     def _xla(self) -> "XlaRunner":
@@ -135,9 +145,9 @@ class Module:
         ]
 
 
-def load(path: str | os.PathLike[str]) -> Module:
-    """Opens a file of text, MLIR bytecode or a portable artifact, whatever its name."""
-    return Module(_core.load(_file_name(path)))
+def load(path: str | os.PathLike[str], function: str | None = None) -> Module:
+    """Opens a file of text, MLIR bytecode or a portable artifact, whatever its name, or an export folder."""
+    return Module(_core.load(_file_name(path), function or ""))
 
 
 def parse(program: str | bytes) -> Module:

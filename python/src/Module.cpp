@@ -5,6 +5,7 @@
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Serialization.h"
+#include "hlokit/ir/Guards.h"
 #include "hlokit/support/Text.h"
 #include "python/src/Values.h"
 
@@ -35,8 +36,10 @@ Module read(function_ref<OwningOpRef<ModuleOp>(MLIRContext *)> readInto) {
   });
 }
 
-Module load(const nb::bytes &path) {
-  return read([path = view(path)](MLIRContext *context) { return loadProgram(path, context); });
+Module load(const nb::bytes &path, const char *function) {
+  return read([&, path = view(path)](MLIRContext *context) {
+    return loadProgram(path, context, function);
+  });
 }
 
 Module parse(const nb::bytes &program) {
@@ -140,6 +143,12 @@ nb::object attributes(const Module &module) {
   return toPython(module.op.get()->getAttrDictionary());
 }
 
+bool isRandom(const Module &module) {
+  return module.op.get()
+      .walk([](stablehlo::RngOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 /// A copy whose entry function is a public `@main`, as XLA wants it.
 Module withMain(const Module &module) {
   return make(module.context, [&](MLIRContext *) -> OwningOpRef<ModuleOp> {
@@ -164,6 +173,8 @@ void bindModule(nb::module_ &core) {
       .def("composites", composites)
       .def("signature", signature)
       .def("attributes", attributes)
+      .def("has_guards", [](const Module &module) { return holdsGuards(*module.op); })
+      .def("is_random", isRandom)
       .def("with_main", withMain);
   core.def("load", load);
   core.def("parse", parse);

@@ -55,10 +55,10 @@ public:
     });
   }
 
-  nb::list run(const nb::tuple &arrays, int64_t memoryLimit) {
+  nb::list run(const nb::tuple &arrays, int64_t memoryLimit, uint64_t seed) {
     Tensors arguments = toTensors(arrays, argumentTypes, "argument");
     std::optional<nb::python_error> interrupt;
-    RunOptions options{.memoryLimit = memoryLimit};
+    RunOptions options{.memoryLimit = memoryLimit, .seed = seed};
     options.isCancelled = [&] {
       nb::gil_scoped_acquire held;
       if (!interrupt && PyErr_CheckSignals())

@@ -1,6 +1,7 @@
 #include "hlokit/analysis/Spellings.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
+#include "hlokit/ir/Guards.h"
 #include "hlokit/ir/Ops.h"
 
 using namespace mlir;
@@ -35,6 +36,18 @@ Step planBranches(Operation *op, Planner &planner) {
   };
 }
 
+Step planGuard([[maybe_unused]] func::CallOp op, Planner &) {
+  assert(isGuard(op) && "the planner opens every other call");
+  return [](Call &call) {
+    if (isTrue(call.operands[0]))
+      return;
+    Dims numbers;
+    for (const Tensor &number : call.operands.drop_front())
+      numbers.push_back(number.integers()[0]);
+    fail("failed: " + guardMessage(call.op, numbers));
+  };
+}
+
 Step planToken(Operation *, Planner &) {
   return [](Call &call) { call.results[0] = Tensor::token(); };
 }
@@ -61,6 +74,7 @@ bool isIdentity(Operation *op) {
 
 void registerControlFlow(Registry &registry) {
   registry.add<WhileOp>(Quantized::Stored, planWhile);
+  registry.add<func::CallOp>(Quantized::Stored, planGuard);
   registry.add(IfOp::getOperationName(), Quantized::Stored, planBranches);
   registry.add(CaseOp::getOperationName(), Quantized::Stored, planBranches);
   registry.add(AfterAllOp::getOperationName(), Quantized::Stored, planToken);

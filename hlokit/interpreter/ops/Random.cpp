@@ -112,14 +112,16 @@ Tensor makeFloats(const Tensor &a, const Tensor &b, const Tensor &bits, bool isN
   return result;
 }
 
-/// Each execution draws from the next of a fixed series of streams, so a run can be repeated.
+/// Each execution draws from the next of the seed's streams, so a run can be repeated.
 Step planRng(RngOp op, Planner &) {
   return [isNormal = op.getRngDistribution() == RngDistribution::NORMAL](Call &call) {
     const Tensor &a = call.operands[0], &b = call.operands[1];
     if (isNormal && !isFloat(a.type))
       fail("has no normal distribution of " + numpyName(a.type));
     Tensor bits = Tensor::allocate(ElementType::U64, call.operands[2].integers());
-    generatePhilox(call.run.shared.randomStreams++, 0, bits);
+    // The stream is the key, and the seed the high half of the counter.
+    generatePhilox(call.run.shared.randomStreams++, __uint128_t(call.run.shared.options.seed) << 64,
+                   bits);
     if (isFloat(a.type)) {
       call.results[0] = makeFloats(a, b, bits, isNormal);
       return;

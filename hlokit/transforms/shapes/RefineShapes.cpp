@@ -4,6 +4,7 @@
 #include "hlokit/rewrite/Retype.h"
 #include "hlokit/transforms/Passes.h"
 #include "hlokit/transforms/shapes/Assertions.h"
+#include "hlokit/transforms/shapes/Guards.h"
 #include "hlokit/transforms/shapes/ResultTypes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
 #include "hlokit/transforms/shapes/Specializations.h"
@@ -333,10 +334,14 @@ namespace {
 
 struct RefineShapes : impl::StablehloRefineShapesPassBase<RefineShapes> {
   void runOnOperation() override {
-    if (succeeded(shapes::Refiner(getOperation()).run()))
+    if (succeeded(shapes::Refiner(getOperation()).run())) {
+      if (failed(shapes::resolveGuards(getOperation())))
+        signalPassFailure();
       return;
+    }
     // It is the likely cause of a contradiction, and speaks of the user's own dimensions.
     shapes::reportFirstViolation(getOperation());
+    (void)shapes::reportFailedGuard(getOperation());
     signalPassFailure();
   }
 };
