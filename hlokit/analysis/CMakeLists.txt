@@ -1,1 +1,1 @@
-hlokit_library(analysis USES chlo ir kernels)
+hlokit_library(analysis USES chlo ir kernels sdy)

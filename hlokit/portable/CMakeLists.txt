@@ -1,1 +1,1 @@
-hlokit_library(portable USES ir support)
+hlokit_library(portable USES ir sdy support)

@@ -3,7 +3,6 @@
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/read/OpReader.h"
 #include "hlokit/portable/write/OpWriter.h"
-#include "hlokit/support/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 
@@ -60,9 +59,6 @@ OwningOpRef<ModuleOp> readArtifact(StringRef bytes, MLIRContext *context, String
 
   context->loadDialect<func::FuncDialect, stablehlo::StablehloDialect>();
   Container container = readContainer(bytes, *header, fault);
-  // Even as unregistered ops, those of an artifact could not be read.
-  if (isArtifact(bytes) && llvm::is_contained(container.dialects, "sdy"))
-    fault.refuse() << kShardyRefusal;
   OwningOpRef<ModuleOp> module = fault ? nullptr : readOps(container, fault);
   if (module && failed(verify(*module))) {
     // The op's own error points into the program's source, if anywhere.

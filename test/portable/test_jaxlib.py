@@ -87,23 +87,6 @@ def test_booleans(size, context):
         np.testing.assert_array_equal(expect_exchange(text, "1.0.0", context).run()[0], values)
 
 
-def test_shardy_is_explained():
-    mesh = jax.sharding.Mesh(jax.devices()[:1], ["x"])
-    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
-
-    def export():
-        function = jax.jit(lambda x: jax.lax.with_sharding_constraint(x, sharding))
-        return jax.export.export(function)(np.ones(2, np.float32)).mlir_module_serialized
-
-    with pytest.raises(hlokit.Error, match=r"Shardy.*jax_use_shardy_partitioner"):
-        hlokit.parse(export())
-    jax.config.update("jax_use_shardy_partitioner", False)
-    try:
-        assert "@main" in hlokit.parse(export()).text()
-    finally:
-        jax.config.update("jax_use_shardy_partitioner", True)
-
-
 class RandomProgram:
     """Nested regions that may use outer values, with random attributes and locations."""
 

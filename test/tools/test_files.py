@@ -52,17 +52,6 @@ def test_nothing_is_a_program_only_for_hlokit_opt(tools, reader):
         assert "it is empty" in tools.refusal(reader)
 
 
-@pytest.mark.parametrize(
-    "line", ['sdy.mesh @mesh = <["x"=2]>', "func.func private @f(tensor<2xf32> {sdy.sharding = #sdy.sharding<@m, []>})"]
-)
-def test_shardy_is_explained(tools, reader, line):
-    assert re.search(r":2:\d+: error: .*Shardy.*jax_use_shardy_partitioner", tools.refusal(reader, stdin="\n" + line))
-
-
-def test_shardy_in_strings_and_comments_is_just_text(tools):
-    tools.output("hlokit-opt", stdin='// sdy.mesh @m\nmodule attributes {xla.sdy.meshes = "\\"#sdy.mesh<[]>"} {}')
-
-
 @pytest.mark.parametrize("writer", ["hlokit-opt", "hlokit-translate --serialize", "hlokit run --random"])
 class TestOutput:
     def test_bad_input_leaves_the_old_file(self, tools, writer):

@@ -152,11 +152,8 @@ Dialect *Entries::dialect(StringRef name, bool isNeeded) {
   Dialect *found = context->getOrLoadDialect(name);
   if (found || (!isNeeded && context->allowsUnregisteredDialects()))
     return found;
-  if (name == "sdy")
-    fault.refuse() << kShardyRefusal;
-  else
-    fault.refuse() << "this program uses the dialect " << StringAttr::get(context, name)
-                   << ", which hlokit does not know";
+  fault.refuse() << "this program uses the dialect " << StringAttr::get(context, name)
+                 << ", which hlokit does not know";
   return nullptr;
 }
 

@@ -85,6 +85,8 @@ private:
 SmallVector<size_t> findMissingAttributes(OperationName op, Cursor record) {
   constexpr std::pair<StringRef, StringRef> kAdded[] = {
       {"chlo.top_k", "is_stable"},
+      {"sdy.all_reduce", "reduction_op"},
+      {"sdy.reduce_scatter", "reduction_op"},
       {"stablehlo.collective_broadcast", "has_dynamic_root"},
       {"stablehlo.custom_call", "result_tilings"},
       {"stablehlo.dot_general", "block_scaling_config"},

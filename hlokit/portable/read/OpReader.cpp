@@ -163,6 +163,13 @@ private:
           state.name.verifyInherentAttrs(state.attributes, [&] { return fault.damage(); });
   }
 
+  /// An artifact has one between an op of Shardy and a versioned one, whose types we read alike.
+  bool isCastBetweenEncodings(OperationState &state) const {
+    return state.name == conversionCast && isVersioned && state.regions.empty() &&
+           state.operands.size() == 1 && state.operands[0].getParentBlock() != &notYetDefined &&
+           ArrayRef(state.types) == ArrayRef(state.operands[0].getType());
+  }
+
   void readOp(EntryReader &in, Block &block, Scope &scope, ArrayRef<Block *> blocks) {
     const Name *name = readName(in);
     if (!name)
@@ -191,6 +198,9 @@ private:
     state.regions.resize(claim(regionCount));
     if (fault)
       return;
+
+    if (isCastBetweenEncodings(state))
+      return define(scope, state.operands);
 
     Attribute rawProperties = std::exchange(state.propertiesAttr, nullptr);
     Operation *op = Operation::create(state);
@@ -262,6 +272,8 @@ private:
   Entries entries;
   MLIRContext *context;
   const OperationName funcReturn{func::ReturnOp::getOperationName(), context};
+  const OperationName conversionCast{UnrealizedConversionCastOp::getOperationName(), context};
+  const bool isVersioned = llvm::is_contained(container.dialects, kWireDialect);
   std::vector<std::optional<Name>> names;
   DenseMap<std::pair<const WireOp *, uint64_t>, NamedAttrList> sharedFields;
   NamedAttrList ownFields;

@@ -78,10 +78,9 @@ void OpWriter::planAttributes(Operation *op, const NamedRows &fields, PlannedOp 
     StringRef name = attribute.getName();
     if (llvm::is_contained(llvm::make_first_range(fields), name))
       found.add(kNever, "with an extra attribute under the reserved name '{0}'", name);
-    if (!plan.isModule && isa<UnitAttr>(attribute.getValue()))
+    if (plan.encoding == Encoding::Wire && isa<UnitAttr>(attribute.getValue()))
       found.add(kNever, "with the unit attribute '{0}'", name);
-    named.emplace_back(
-        name, tables.add(attribute.getValue(), plan.isModule ? Encoding::Plain : Encoding::Wire));
+    named.emplace_back(name, tables.add(attribute.getValue(), plan.encoding));
   }
   for (auto [name, row] : fields) {
     if (hasProperties())
@@ -105,18 +104,14 @@ OpWriter::PlannedOp OpWriter::planOp(Operation *op) {
   NamedRows fields;
   if (wire) {
     fields = planFields(op, *wire);
-  } else if (isa<ModuleOp>(op)) {
-    plan.isModule = true;
-    for (StringRef field : ModuleOp::getAttributeNames()) {
-      Attribute value = op->getAttr(field);
-      fields.emplace_back(field, value ? tables.add(value, Encoding::Plain) : kNoRow);
-    }
+  } else if (isa<ModuleOp>(op) || encodingOfValues(op) == Encoding::Plain) {
+    fields = planPlainFields(op, plan);
   } else {
     found.add(kNever, "");
   }
   planAttributes(op, fields, plan);
   for (Type type : op->getResultTypes())
-    plan.types.push_back(tables.add(type, Encoding::Wire));
+    plan.types.push_back(tables.add(type, plan.encoding));
 
   auto use = [&](ArrayRef<RowId> rows) {
     for (RowId row : rows)
@@ -135,7 +130,7 @@ void OpWriter::planBlock(Block &block) {
   PlannedBlock plan;
   found.visited = block.getParentOp();
   for (BlockArgument argument : block.getArguments()) {
-    RowId type = tables.add(argument.getType(), Encoding::Wire);
+    RowId type = tables.add(argument.getType(), encodingOfValues(block.getParentOp()));
     RowId location = addLocation(argument.getLoc());
     tables.use(location);
     tables.use(type);
@@ -144,6 +139,8 @@ void OpWriter::planBlock(Block &block) {
   for (Operation &op : block) {
     plan.ops.push_back(planOp(&op));
     noteCaptures(&op);
+    if (shardy)
+      planCasts(&op);
   }
   blocks[&block] = std::move(plan);
 }
@@ -158,9 +155,9 @@ void OpWriter::noteCaptures(Operation *op) {
 
 uint64_t OpWriter::propertiesNumber(const PlannedOp &plan) {
   Bytes record;
+  unsigned optional = plan.optionalProperties;
   for (RowId row : plan.properties) {
-    // A module's properties are optional, and an op's never are.
-    if (!plan.isModule)
+    if (!(std::exchange(optional, optional >> 1) & 1))
       record.varint(tables.number(row));
     else
       record.flagged(row == kNoRow ? 0 : tables.number(row), row != kNoRow);
@@ -192,7 +189,7 @@ void OpWriter::writeOp(Operation *op, const PlannedOp &plan, uint64_t visibleVal
   if (op->getNumOperands())
     out.varint(op->getNumOperands());
   for (Value operand : op->getOperands())
-    out.varint(valueNumbers.lookup(operand));
+    out.varint(needsCast(op, operand) ? casts.at(operand).number : valueNumbers.lookup(operand));
   if (!op->getNumRegions())
     return;
 
@@ -211,12 +208,16 @@ void OpWriter::writeRegion(Region &region, uint64_t firstValue, Bytes &out) {
   if (region.empty())
     return;
   uint64_t next = firstValue;
+  auto number = [&](auto values) {
+    for (Value value : values)
+      valueNumbers[value] = next++;
+    if (!casts.empty())
+      numberCasts(values, next);
+  };
   for (Block &block : region) {
-    for (Value argument : block.getArguments())
-      valueNumbers[argument] = next++;
+    number(block.getArguments());
     for (Operation &op : block)
-      for (Value result : op.getResults())
-        valueNumbers[result] = next++;
+      number(op.getResults());
   }
   out.varint(next - firstValue);
   for (Block &block : region)
@@ -225,7 +226,7 @@ void OpWriter::writeRegion(Region &region, uint64_t firstValue, Bytes &out) {
 
 void OpWriter::writeBlock(Block &block, uint64_t visibleValues, Bytes &out) {
   const PlannedBlock &plan = blocks.at(&block);
-  out.flagged(plan.ops.size(), !plan.arguments.empty());
+  out.flagged(plan.ops.size() + castCounts.lookup(&block), !plan.arguments.empty());
   if (!plan.arguments.empty()) {
     out.varint(plan.arguments.size());
     bool mayOmitLocation = tables.containerVersion >= bytecode::kElideUnknownBlockArgLocation;
@@ -241,8 +242,12 @@ void OpWriter::writeBlock(Block &block, uint64_t visibleValues, Bytes &out) {
     if (tables.containerVersion >= bytecode::kUseListOrdering)
       out.byte(0);
   }
-  for (auto [op, planned] : llvm::zip(block, plan.ops))
+  writeCasts(block.getArguments(), out);
+  for (auto [op, planned] : llvm::zip(block, plan.ops)) {
     writeOp(&op, planned, visibleValues, out);
+    if (!casts.empty())
+      writeCasts(op.getResults(), out);
+  }
 }
 
 void OpWriter::writeTo(raw_ostream &os) {

@@ -19,7 +19,10 @@ public:
 private:
   struct PlannedOp {
     RowId name, location, dictionary = kNoRow;
-    bool isModule = false;
+    /// Of its attributes.
+    Encoding encoding = Encoding::Wire;
+    /// A bit for each.
+    uint8_t optionalProperties = 0;
     SmallVector<RowId, 1> types = {};
     SmallVector<RowId, 2> properties = {};
   };
@@ -27,6 +30,10 @@ private:
     /// The type and location of each.
     SmallVector<std::pair<RowId, RowId>> arguments;
     std::vector<PlannedOp> ops;
+  };
+  struct PlannedCast {
+    RowId name, location, type;
+    uint64_t number = 0;
   };
   using NamedRows = SmallVector<std::pair<StringRef, RowId>, 8>;
 
@@ -44,7 +51,17 @@ private:
   void writeBlock(Block &block, uint64_t visibleValues, Bytes &out);
   uint64_t propertiesNumber(const PlannedOp &plan);
 
+  // Unversioned.cpp
+  NamedRows planPlainFields(Operation *op, PlannedOp &plan);
+  Encoding encodingOfValues(Operation *op) const;
+  bool needsCast(Operation *user, Value value) const;
+  void planCasts(Operation *user);
+  void numberCasts(ValueRange values, uint64_t &next);
+  void writeCasts(ValueRange values, Bytes &out);
+
   ModuleOp module;
+  /// Null unless it is loaded.
+  Dialect *shardy = module.getContext()->getLoadedDialect("sdy");
   ArtifactOptions options;
   Needs found;
   Tables tables;
@@ -55,6 +72,8 @@ private:
   /// The ops whose regions use values from outside.
   DenseSet<Operation *> capturing;
   DenseMap<Value, uint64_t> valueNumbers;
+  DenseMap<Value, PlannedCast> casts;
+  DenseMap<Block *, size_t> castCounts;
   llvm::StringMap<uint64_t> propertiesNumbers;
   Bytes properties;
 };

@@ -1,8 +1,23 @@
 #include "hlokit/portable/write/Tables.h"
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinTypes.h"
 
 namespace hlokit::portable {
+namespace {
+
+bool isOfOtherDialect(Attribute attribute) {
+  StringRef dialect = attribute.getDialect().getNamespace();
+  return isa<OpaqueAttr>(attribute) || (dialect != "builtin" && dialect != "stablehlo");
+}
+
+/// Releases of MLIR differ in how they pack these, but all read them as a list in text.
+bool isDenseBooleans(Attribute attribute) {
+  auto dense = dyn_cast<DenseIntElementsAttr>(attribute);
+  return dense && dense.getElementType().isInteger(1);
+}
+
+} // namespace
 
 void RowWriter::writeAttribute(Attribute attribute) {
   pieces.push_back({Tables::Piece::Reference, tables.add(attribute, encoding)});
@@ -90,7 +105,7 @@ RowId Tables::addEntry(T entry, Encoding encoding) {
     LogicalResult written = failure();
     if constexpr (isType)
       written = encoder->writeType(entry, out);
-    else
+    else if (!isDenseBooleans(entry))
       written = encoder->writeAttribute(entry, out);
     if (succeeded(written))
       return addRow(table, dialect, out.pieces);
@@ -98,7 +113,10 @@ RowId Tables::addEntry(T entry, Encoding encoding) {
   if (auto opaque = dyn_cast<std::conditional_t<isType, OpaqueType, OpaqueAttr>>(entry))
     dialect = opaque.getDialectNamespace();
   std::string printed;
-  llvm::raw_string_ostream(printed) << entry << '\0';
+  llvm::raw_string_ostream os(printed);
+  AsmState state(entry.getContext(), OpPrintingFlags().printLargeElementsAttrWithHex(-1));
+  entry.print(os, state);
+  os << '\0';
   StringRef text = StringRef(printed).copy(allocator);
   return addRow(table, dialect, Piece{Piece::Data, text.size(), text.data()}, /*isText=*/true);
 }
@@ -129,6 +147,10 @@ RowId Tables::add(Attribute attribute, Encoding encoding) {
   std::pair key(attribute.getAsOpaquePointer(), unsigned(encoding));
   if (auto known = entries.find(key); known != entries.end())
     return known->second;
+  if (encoding == Encoding::Wire && isOfOtherDialect(attribute)) {
+    RowId id = add(attribute, Encoding::Plain);
+    return entries[key] = id;
+  }
   Attribute stored = normalize(attribute, encoding);
   RowId id = stored == attribute ? addEntry(attribute, encoding) : add(stored, encoding);
   return entries[key] = id;

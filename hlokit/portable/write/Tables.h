@@ -12,8 +12,9 @@ namespace hlokit::portable {
 using RowId = unsigned;
 constexpr RowId kNoRow = -1;
 
-/// Locations and a module's attributes are stored as any MLIR bytecode would, and all else in the
-/// versioned encoding. The same string or type can be in a file both ways.
+/// Locations, a module's attributes and what belongs to other dialects are stored as any MLIR
+/// bytecode would, and all else in the versioned encoding. The same string or type can be in a file
+/// both ways.
 enum class Encoding { Plain, Wire };
 
 /// The op names, attributes, types and strings of an artifact. Rows are first added, then counted,
