@@ -4,6 +4,7 @@
 #include "hlokit/composite/Passes.h"
 #include "hlokit/interpreter/TestOps.h"
 #include "hlokit/rewrite/Guards.h"
+#include "hlokit/sdy/Attributes.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -41,7 +42,7 @@ void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
                   tensor::TensorDialect>();
   registerCallInliner(registry);
-  registry.insert<chlo::ChloDialect, stablehlo::StablehloDialect>();
+  registry.insert<chlo::ChloDialect, sdy::SdyDialect, stablehlo::StablehloDialect>();
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
 }
 
