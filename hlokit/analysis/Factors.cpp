@@ -56,7 +56,7 @@ private:
         })
         .Case([&](TransposeOp op) { return transpose(op.getPermutation()); })
         .Case<ReshapeOp, DynamicReshapeOp>([&](auto) { return reshape(); })
-        .Case([&](DotGeneralOp op) { return dot(op.getDotDimensionNumbers()); })
+        .Case([&](DotGeneralOp op) { return op.isPlain() && dot(op.getDotDimensionNumbers()); })
         .Case([&](ReduceOp op) { return reduce(op); })
         .Default(false);
   }

@@ -1,6 +1,7 @@
 #include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Families.h"
 #include "hlokit/ir/Regions.h"
+#include "hlokit/ir/ResultShapes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::stablehlo {
@@ -111,6 +112,23 @@ LogicalResult inferProcessId(const Rules &rules, SmallVectorImpl<Type> &types) {
   return success();
 }
 
+/// A collective scales one dimension by the size of its groups, and keeps the others.
+SmallVector<Type> scaledByGroups(Operation *op, int64_t dimension, bool grows) {
+  auto groups = op->getAttrOfType<DenseIntElementsAttr>("replica_groups");
+  // Otherwise a group also spans the partitions, whose number the op does not know.
+  bool isWhole = !op->hasAttr("channel_handle") || op->hasAttr("use_global_device_ids");
+  int64_t size = groups && isWhole && !groups.empty() ? groups.getType().getShape().back() : 0;
+  return SmallVector<Type>(llvm::map_range(op->getOperands(), [&](Value operand) -> Type {
+    Extents extents = extentsOf(operand);
+    Extent &scaled = extents[dimension];
+    if (size == 0 || !scaled.isStatic())
+      scaled = {};
+    else
+      scaled = grows ? checkedProduct({scaled.size, size}).value_or(kDynamic) : scaled.size / size;
+    return tensorOf(extents, getElementTypeOrSelf(operand));
+  }));
+}
+
 } // namespace
 
 LogicalResult verifyMeshSymbol(Operation *op, Attribute groups, SymbolTableCollection &symbols) {
@@ -131,6 +149,10 @@ LogicalResult checkSourceTargetPairs(const Rules &rules, DenseIntElementsAttr pa
   HLOKIT_TRY(rules.unique("C2", "the list of sources", sides[0]));
   HLOKIT_TRY(rules.unique("C3", "the list of targets", sides[1]));
   return rules.atLeast("C4", "source_target_pairs", ids, 0);
+}
+
+SmallVector<Type> allGatherTypes(AllGatherOp op) {
+  return scaledByGroups(op, op.getAllGatherDim(), /*grows=*/true);
 }
 
 LogicalResult AllGatherOp::verify() {
@@ -157,6 +179,10 @@ LogicalResult AllReduceOp::verify() {
   HLOKIT_TRY(checkGlobalGroups(rules, {"C1", "C3", "C2", /*ragged=*/true}, "C4", *this));
   HLOKIT_TRY(checkComputation(rules, "C5", getComputation(), getOperandTypes()));
   return verifyInferredTypes(*this, "C6", "C7");
+}
+
+SmallVector<Type> reduceScatterTypes(ReduceScatterOp op) {
+  return scaledByGroups(op, op.getScatterDimension(), /*grows=*/false);
 }
 
 LogicalResult ReduceScatterOp::verify() {

@@ -3,6 +3,7 @@
 #include "hlokit/ir/DotSides.h"
 #include "hlokit/ir/Families.h"
 #include "hlokit/ir/Quantization.h"
+#include "hlokit/ir/ResultShapes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::stablehlo {
@@ -100,6 +101,33 @@ FailureOr<Extents> dotGeneralExtents(const Rules &rules, ArrayRef<Extent> lhs, A
   return result;
 }
 
+FailureOr<Extents> dotGeneralExtents(DotGeneralOp op) {
+  auto [lhs, rhs] = sidesOf(op);
+  return dotGeneralExtents(Rules(op), lhs.denseExtents(), rhs.denseExtents(),
+                           op.getDotDimensionNumbers());
+}
+
+Extents dotExtents(DotOp op) {
+  Extents extents = extentsOf(op.getLhs());
+  extents.pop_back();
+  llvm::append_range(extents, llvm::drop_begin(extentsOf(op.getRhs())));
+  return extents;
+}
+
+/// Letters name sizes. One that is broadcast, or a configuration with an ellipsis, tells nothing.
+Extents einsumExtents(StringRef configuration, ValueRange operands) {
+  auto [inputs, output] = configuration.split("->");
+  llvm::SmallDenseMap<char, Extent> sizes;
+  for (auto [letters, operand] :
+       llvm::zip(SmallVector<StringRef>(llvm::split(inputs, ',')), operands))
+    for (auto [letter, extent] : llvm::zip(letters, extentsOf(operand)))
+      if (auto [known, isNew] = sizes.try_emplace(letter, extent); known->second.size == 1)
+        known->second = extent;
+  if (configuration.contains('.') || configuration.contains(' '))
+    return {};
+  return llvm::map_to_vector<6>(output, [&](char letter) { return sizes.lookup(letter); });
+}
+
 LogicalResult DotOp::verify() {
   Rules rules(*this);
   Extents lhs = extentsOf(getLhs()), rhs = extentsOf(getRhs());
@@ -110,9 +138,7 @@ LogicalResult DotOp::verify() {
     return rules.broken("", "the contracted sizes must be equal, but are ", lhs.back(), " and ",
                         rhs.front());
   HLOKIT_TRY(checkPrecisions(rules, "", getPrecisionConfigAttr()));
-  lhs.pop_back();
-  lhs.append(rhs.begin() + 1, rhs.end());
-  return rules.resultShape("", getType(), lhs);
+  return rules.resultShape("", getType(), dotExtents(*this));
 }
 
 // C13 is not checked: JAX multiplies operands of different element types.
@@ -120,9 +146,7 @@ LogicalResult DotGeneralOp::verify() {
   Rules rules(*this);
   DotDimensionNumbersAttr dims = getDotDimensionNumbers();
   HLOKIT_TRY(verifyScalingAndSparsity(*this));
-  auto [left, right] = sidesOf(*this);
-  FailureOr<Extents> extents =
-      dotGeneralExtents(rules, left.denseExtents(), right.denseExtents(), dims);
+  FailureOr<Extents> extents = dotGeneralExtents(*this);
   HLOKIT_TRY(extents);
   HLOKIT_TRY(rules.resultShape("C12", getType(), *extents));
   ArrayAttr precisions = getPrecisionConfigAttr();

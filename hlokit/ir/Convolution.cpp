@@ -111,7 +111,10 @@ LogicalResult checkElements(const Rules &rules, Type lhs, Type rhs, Type result,
   HLOKIT_TRY(checkQuantizedAlong(rules, "C29", "rhs", rhs, dims.getKernelOutputFeatureDimension()));
   HLOKIT_TRY(
       checkQuantizedAlong(rules, "C30", "the result", result, dims.getOutputFeatureDimension()));
-  if (isQuantized(rhs))
+  auto isFloat8 = [](Type side) {
+    return elementKind(side) == Elements::Float && elementBits(side) == 8;
+  };
+  if (isQuantized(rhs) || (isFloat8(lhs) && isFloat8(rhs)))
     return success();
   return rules.sameElement("C27", "lhs and rhs", {lhs, rhs});
 }

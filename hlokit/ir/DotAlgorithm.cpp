@@ -9,14 +9,16 @@ bool isKnownAlgorithm(Type lhs, Type rhs, Type accumulation, int64_t steps, bool
   auto isFloat8 = [](Type type) {
     return type.getIntOrFloatBitWidth() == 8 && !isa<Float8E8M0FNUType>(type);
   };
-  if (isFloat8(lhs) && isFloat8(rhs))
-    return accumulation.isF32() && steps == 1;
+  if (isFloat8(lhs) && isFloat8(rhs) && steps == 1)
+    return accumulation.isF32();
   if (lhs != rhs || imprecise)
     return false;
   if (steps == 1 && accumulation == lhs)
     return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(lhs);
   if (!accumulation.isF32())
     return false;
+  if (isa<Float8E4M3FNType>(lhs))
+    return steps == 3 || steps == 4;
   if (lhs.isBF16())
     return llvm::is_contained({1, 3, 6, 9}, steps);
   return lhs.isTF32() ? steps == 1 || steps == 3 : lhs.isF16() && steps == 1;

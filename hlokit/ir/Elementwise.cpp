@@ -121,8 +121,10 @@ LogicalResult AddOp::verify() {
 LogicalResult ComplexOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorImpl<Type> &types) {
   HLOKIT_TRY(inferSameType(rules, op.getOperands(), types));
   auto parts = cast<RankedTensorType>(types.back());
-  if (!isa<Float32Type, Float64Type>(parts.getElementType()))
-    return rules.broken("I1", "the parts must be f32 or f64, but are ", parts.getElementType());
+  if (!isa<FloatType>(parts.getElementType()) ||
+      !elementKind(ComplexType::get(parts.getElementType())))
+    return rules.broken("I1", "the parts must be f16, bf16, f32 or f64, but are ",
+                        parts.getElementType());
   types.back() = tensorOf(extentsOf(parts), ComplexType::get(parts.getElementType()));
   return success();
 }

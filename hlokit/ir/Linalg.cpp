@@ -15,10 +15,11 @@ LogicalResult checkSquareMatrices(const Rules &rules, Constraint rank, Constrain
 
 FailureOr<Type> transformedElement(const Rules &rules, FftType kind, Type element) {
   auto complex = dyn_cast<ComplexType>(element);
-  if (kind == FftType::RFFT ? !isa<Float32Type, Float64Type>(element) : !complex)
+  bool isPart = isa<FloatType>(element) && elementKind(ComplexType::get(element));
+  if (kind == FftType::RFFT ? !isPart : !complex)
     return rules.broken("C2", stringifyFftType(kind), " takes ",
-                        kind == FftType::RFFT ? "f32 or f64" : "complex numbers", ", not ",
-                        element);
+                        kind == FftType::RFFT ? "f16, bf16, f32 or f64" : "complex numbers",
+                        ", not ", element);
   if (kind == FftType::RFFT)
     return Type(ComplexType::get(element));
   return kind == FftType::IRFFT ? complex.getElementType() : element;

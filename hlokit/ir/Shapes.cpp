@@ -1,6 +1,7 @@
 #include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Families.h"
 #include "hlokit/ir/Quantization.h"
+#include "hlokit/ir/ResultShapes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::stablehlo {
@@ -170,6 +171,12 @@ LogicalResult ReverseOp::inferTypes(const Rules &rules, Adaptor op, SmallVectorI
   return rules.inRange("C3", "dimensions", op.getDimensions(), operand.getRank());
 }
 LogicalResult ReverseOp::verify() { return verifyMovedTypes(*this, "C1", "C1"); }
+
+Extents bitcastExtents(BitcastConvertOp op) {
+  Extents extents = extentsOf(op.getOperand());
+  extents.resize(op.getType().getRank());
+  return extents;
+}
 
 LogicalResult BitcastConvertOp::verify() {
   Rules rules(*this);

@@ -106,7 +106,9 @@ unsigned elementKind(Type type) {
   if (isa<FloatType>(type))
     return isa<FloatTF32Type, Float80Type, Float128Type>(type) ? 0 : Elements::Float;
   if (auto complex = dyn_cast<ComplexType>(type))
-    return isa<Float32Type, Float64Type>(complex.getElementType()) ? Elements::Complex : 0;
+    return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(complex.getElementType())
+               ? Elements::Complex
+               : 0;
   if (auto quantized = dyn_cast<quant::QuantizedType>(type))
     return quantizedKind(quantized);
   return isa<IndexType>(type) ? Elements::Index : 0;

@@ -144,6 +144,27 @@ Loop totalOrderLoopOn() {
 }
 
 template <typename Float, typename Bits>
+Loop weakOrderLoopOn() {
+  return scalarLoop<Float>([](Float x) {
+    auto size = std::bit_cast<Bits>(std::abs(x));
+    return std::isnan(x) ? std::numeric_limits<Bits>::max() : x < 0 ? -size : size;
+  });
+}
+
+/// `a * b + c` as the neighbouring float whose last bit is set, unless a float holds it exactly.
+/// Such a value is never halfway between two of a narrower type, so a second rounding does no harm.
+float fmaRoundedToOdd(float a, float b, float c) {
+  double product = double(a) * b, sum = product + c;
+  double ofC = sum - product, lost = (product - (sum - ofC)) + (c - ofC);
+  auto nearest = float(sum);
+  double excess = (sum - nearest) + lost;
+  if (!std::isfinite(nearest) || excess == 0 || std::bit_cast<uint32_t>(nearest) & 1)
+    return nearest;
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  return std::nextafter(nearest, excess > 0 ? infinity : -infinity);
+}
+
+template <typename Float, typename Bits>
 Float reducePrecision(Float x, Parameter format) {
   constexpr int ownMantissa = std::numeric_limits<Float>::digits - 1;
   constexpr int ownBias = std::numeric_limits<Float>::max_exponent - 1;
@@ -208,12 +229,25 @@ Loop loopOf(Comparison operation, ElementType type) {
   });
 }
 
+Loop fmaLoop(ElementType type) {
+  if (type == ElementType::F64)
+    return vectorLoop<double>([](double a, double b, double c) { return std::fma(a, b, c); });
+  if (type == ElementType::F32)
+    return vectorLoop<float>([](float a, float b, float c) { return std::fma(a, b, c); });
+  return scalarLoop<float>([](float a, float b, float c) { return fmaRoundedToOdd(a, b, c); });
+}
+
 Loop selectLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) { return vectorized<select<T>>(); });
 }
 
 Loop totalOrderLoop(ElementType type) {
   return type == ElementType::F64 ? totalOrderLoopOn<int64_t>() : totalOrderLoopOn<int32_t>();
+}
+
+Loop weakOrderLoop(ElementType type) {
+  return type == ElementType::F64 ? weakOrderLoopOn<double, int64_t>()
+                                  : weakOrderLoopOn<float, int32_t>();
 }
 
 Loop reducePrecisionLoop(ElementType type) {

@@ -15,7 +15,8 @@ enum class Bitwise { Not, ShiftLeft, ShiftRightArithmetic, ShiftRightLogical, Cl
 enum class Rounding { Floor, Ceil, NearestEven, NearestAway, IsFinite };
 // clang-format off
 enum class Transcendental {
-  Sqrt, Rsqrt, Cbrt, Exp, Expm1, Log, Log1p, Logistic, Tanh, Sine, Cosine, Tan, Atan2, Power,
+  Sqrt, Rsqrt, Cbrt, Exp, Exp2, Expm1, Log, Log2, Log1p, Logistic, Tanh, Sine, Cosine, Tan, Atan2,
+  Power,
 };
 // clang-format on
 enum class Comparison { Equal, NotEqual, Less, LessEqual };
@@ -29,11 +30,18 @@ Loop loopOf(Comparison operation, ElementType type);
 /// A faster loop than that of `Power` for a few exponents on floats; null for the others.
 Loop fixedPowerLoop(double exponent, ElementType type);
 
+/// `a * b + c` on the compute type of the float `type`. Converting the result to `type` gives the
+/// exact value, rounded once.
+Loop fmaLoop(ElementType type);
+
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 
 /// From floats to signed integers of the same width that are in IEEE 754's total order.
 Loop totalOrderLoop(ElementType type);
+
+/// The same, but both zeros give one integer, and all NaNs the largest.
+Loop weakOrderLoop(ElementType type);
 
 /// Its parameter is `exponentBits << 32 | mantissaBits`.
 Loop reducePrecisionLoop(ElementType type);

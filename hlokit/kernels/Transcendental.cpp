@@ -38,23 +38,40 @@ struct Trigonometric {
   }
 };
 
+/// For a positive and finite `x`. It is exact for powers of two.
+[[gnu::always_inline]] inline double binaryLogarithm(float x) {
+  uint64_t bits = std::bit_cast<uint64_t>(double(x));
+  int32_t exponent = int32_t((bits >> 32) - 0x3FE6A09E) >> 20;
+  double mantissa = std::bit_cast<double>(bits - (uint64_t(exponent) << 52));
+  double s = (mantissa - 1) / (mantissa + 1);
+  double log = s * polynomial(s * s, 2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13);
+  return exponent + log * std::numbers::log2e;
+}
+
+/// It is exact for whole numbers.
+[[gnu::always_inline]] inline float twoToThe(double x) {
+  x = x > 200 ? 200 : x < -200 ? -200 : x;
+  double shifted = x + rounder, r = (x - (shifted - rounder)) * std::numbers::ln2;
+  double fraction = polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040,
+                               1. / 40320, 1. / 362880);
+  return fraction * std::bit_cast<double>((std::bit_cast<uint64_t>(shifted) + 1023) << 52);
+}
+
+struct FloatLog2 {
+  [[gnu::always_inline]] static bool isOrdinary(float x, float) {
+    return std::isfinite(x) && x > 0;
+  }
+  [[gnu::always_inline]] static float ordinary(float x, float) { return binaryLogarithm(x); }
+  static float exact(float x, float) { return std::log2(x); }
+};
+
 struct FloatPower {
   [[gnu::always_inline]] static bool isOrdinary(float x, float y) {
     return std::isfinite(x) && x != 0 && std::abs(y) < 0x1p22f;
   }
 
   [[gnu::always_inline]] static float ordinary(float x, float y) {
-    uint64_t bits = std::bit_cast<uint64_t>(double(std::abs(x)));
-    int32_t exponent = int32_t((bits >> 32) - 0x3FE6A09E) >> 20;
-    double mantissa = std::bit_cast<double>(bits - (uint64_t(exponent) << 52));
-    double s = (mantissa - 1) / (mantissa + 1);
-    double log = s * polynomial(s * s, 2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13);
-    double log2 = y * (exponent + log * std::numbers::log2e);
-    log2 = log2 > 200 ? 200 : log2 < -200 ? -200 : log2;
-    double shifted = log2 + rounder, r = (log2 - (shifted - rounder)) * std::numbers::ln2;
-    double fraction = polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040,
-                                 1. / 40320, 1. / 362880);
-    float size = fraction * std::bit_cast<double>((std::bit_cast<uint64_t>(shifted) + 1023) << 52);
+    float size = twoToThe(y * binaryLogarithm(std::abs(x)));
     float whole = y + 0x1.8p23f;
     float ofNegative = std::bit_cast<uint32_t>(whole) & 1 ? -size : size;
     ofNegative = whole - 0x1.8p23f == y ? ofNegative : std::numeric_limits<float>::quiet_NaN();
@@ -91,10 +108,14 @@ Loop floatLoop(Transcendental operation) {
     return scalarLoop<float>([](float x) { return float(std::cbrt(double(x))); });
   case Exp:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::exp(x); });
+  case Exp2:
+    return vectorLoop<float>([](float x) __attribute__((always_inline)) { return twoToThe(x); });
   case Expm1:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::expm1(x); });
   case Log:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::log(x); });
+  case Log2:
+    return vectorized<repairingLoop<FloatLog2>>();
   case Log1p:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::log1p(x); });
   case Logistic:
@@ -117,7 +138,14 @@ Loop floatLoop(Transcendental operation) {
 }
 
 using Complex = std::complex<double>;
-using std::atan2, std::cbrt, std::expm1, std::log1p;
+using std::atan2, std::cbrt, std::exp2, std::expm1, std::log1p, std::log2;
+
+Complex exp2(Complex z) {
+  double size = std::exp2(z.real()), angle = z.imag() * std::numbers::ln2;
+  return {size * std::cos(angle), angle == 0 ? angle : size * std::sin(angle)};
+}
+
+Complex log2(Complex z) { return std::log(z) / std::numbers::ln2; }
 
 Complex cbrt(Complex z) {
   double size = std::cbrt(std::abs(z)), angle = std::arg(z) / 3;
@@ -164,10 +192,14 @@ Loop preciseLoop(Transcendental operation) {
     return scalarLoop<T>([](Wide x) { return T(cbrt(x)); });
   case Exp:
     return scalarLoop<T>([](Wide x) { return T(std::exp(x)); });
+  case Exp2:
+    return scalarLoop<T>([](Wide x) { return T(exp2(x)); });
   case Expm1:
     return scalarLoop<T>([](Wide x) { return T(expm1(x)); });
   case Log:
     return scalarLoop<T>([](Wide x) { return T(std::log(x)); });
+  case Log2:
+    return scalarLoop<T>([](Wide x) { return T(log2(x)); });
   case Log1p:
     return scalarLoop<T>([](Wide x) { return T(log1p(x)); });
   case Logistic:

@@ -13,6 +13,8 @@ constexpr StringLiteral kMagic = "ML\xefR";
 constexpr StringLiteral kProducerPrefix = "StableHLO_v";
 constexpr StringLiteral kWireDialect = "vhlo";
 constexpr Version kFirstVersion = Version::getMinimumVersion();
+/// From this release on, an artifact may also hold attributes in their own dialect's encoding.
+constexpr Version kFirstMixed = {1, 11};
 
 enum class AttributeCode : uint64_t {
   Array = 1,
@@ -54,6 +56,8 @@ enum class TypeCode : uint64_t {
   UniformQuantizedPerAxis = 30,
   RankedBuffer = 41,
   Future = 42,
+  /// Has no parameters, but is not in `plainTypes` either, as MLIR 22 lacks it.
+  F8E5M3FNU = 43,
 };
 
 Version since(AttributeCode code);

@@ -2,6 +2,7 @@
 
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/Compounds.h"
+#include "hlokit/portable/DotConfigs.h"
 
 namespace hlokit::portable {
 namespace {
@@ -93,6 +94,7 @@ Attribute spellOut(DictionaryAttr attributes) {
   MLIRContext *context = attributes.getContext();
   SmallVector<NamedAttribute> items(attributes.getValue());
   for (NamedAttribute &item : items) {
+    item.setValue(storeDotConfig(item.getValue()));
     if (isa<UnitAttr>(item.getValue())) {
       item.setValue(BoolAttr::get(context, true));
     } else if (auto [kind, values] = splitCompound(item.getValue()); kind != Kind::Same) {
@@ -129,6 +131,10 @@ Attribute join(Kind kind, ArrayRef<Attribute> values,
     if (auto names = dyn_cast<ArrayAttr>(values[0]))
       return ArrayAttr::get(context, llvm::map_to_vector(names, toSymbol));
     return values[0];
+  case Kind::BlockScaling:
+    return loadBlockScaling(values[0]);
+  case Kind::Sparsity:
+    return loadSparsity(values[0]);
   case Kind::Unit:
     return isa<BoolAttr>(values[0]) ? UnitAttr::get(context) : values[0];
   default:
@@ -194,6 +200,8 @@ void splitField(const Field &field, Operation *op, SmallVectorImpl<Attribute> &v
     return values.push_back(spellOut(cast<DictionaryAttr>(value)));
   if (field.kind == Kind::Unit)
     return values.push_back(BoolAttr::get(op->getContext(), true));
+  if (field.kind == Kind::BlockScaling || field.kind == Kind::Sparsity)
+    return values.push_back(storeDotConfig(value));
   // Symbols and dense arrays become strings and tensors wherever they stand.
   if (field.kind < Kind::Channel)
     return values.push_back(value);

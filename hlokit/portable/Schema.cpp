@@ -21,6 +21,21 @@ bool takesFuture(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<stablehlo::FutureType>);
 }
 
+bool mixesFloats(Operation *op) {
+  Type lhs = getElementTypeOrSelf(op->getOperand(0)), rhs = getElementTypeOrSelf(op->getOperand(1));
+  return lhs != rhs && isa<FloatType>(lhs) && isa<FloatType>(rhs);
+}
+
+bool sumsSeveralFloat8Products(Operation *op) {
+  stablehlo::DotAlgorithmAttr algorithm = cast<stablehlo::DotGeneralOp>(op).getAlgorithmAttr();
+  return algorithm && algorithm.getLhsPrecisionType().isFloat(8) &&
+         algorithm.getNumPrimitiveOperations() > 1;
+}
+
+bool givesNoTensor(Operation *op) {
+  return !stablehlo::isTensorOf(op->getResult(0).getType(), stablehlo::Elements::Any);
+}
+
 std::vector<OpRow> makeRows() {
   using enum Default;
   using enum Kind;
@@ -40,6 +55,7 @@ std::vector<OpRow> makeRows() {
   };
 
   const Gate promotion = {{0, 17}, "a result type wider than its input's", promotes};
+  const Gate mixedFloats = {{1, 20}, "operands of two 8-bit float types", mixesFloats};
   const Field groups("replica_groups"), globalIds("use_global_device_ids", Unit, False);
   const Field channelId("channel_handle", Channel, {{"channel_id", Zero}});
   const Field precision = optional("precision_config", Precisions);
@@ -104,6 +120,9 @@ std::vector<OpRow> makeRows() {
     // Both kinds of return are stored alike, and their parent tells them apart.
     {"func.return"},
     {"return"},
+    // Of two rows with one stored name, the later says what is read back: here StableHLO's constant.
+    {"arith.constant", {first}, {Field("value")},
+     {{kNever, "a type that no StableHLO op takes", givesNoTensor}}},
 
     {"abs"}, {"add"}, {"after_all"}, {"and"}, {"atan2"}, {"bitcast_convert"}, {"case"}, {"ceil"},
     {"clamp"}, {"complex"}, {"convert"}, {"count_leading_zeros"}, {"create_token"}, {"divide"},
@@ -142,7 +161,7 @@ std::vector<OpRow> makeRows() {
      {{{1, 14}, "regions", hasRegions}}},
     {"concatenate", {first}, {Field("dimension")}},
     {"constant", {first}, {Field("value")}},
-    {"convolution", {first}, join(convolution, padding)},
+    {"convolution", {first}, join(convolution, padding), {mixedFloats}},
     {"cosine", {first, {1, 10}}, {accuracy({1, 10})}},
     {"cross-replica-sum", {first}, {groups}},
     {"custom_call", {first, {1, 18}},
@@ -153,25 +172,32 @@ std::vector<OpRow> makeRows() {
       optional("result_tilings", EmptyArray, {1, 18})},
      {{{1, 3}, "the typed FFI", usesTypedFfi}, {{1, 17}, "a future as an operand", takesFuture}}},
     {"dot", {first}, {precision}},
-    {"dot_general", {first, {1, 6}}, {dotDimensions, precision, algorithm}},
+    {"dot_general", {first, {1, 6}, {1, 26}},
+     {dotDimensions, precision, algorithm, {"block_scaling_config", BlockScaling, NoType, {1, 26}},
+      {"sparsity_config", Sparsity, NoType, {1, 26}}},
+     {{{1, 21}, "an algorithm of several 8-bit products", sumsSeveralFloat8Products}}},
     {"dynamic_broadcast_in_dim", {first},
      {integers("broadcast_dimensions"), integers("known_expanding_dimensions", EmptyTensor),
       integers("known_nonexpanding_dimensions", EmptyTensor)}},
     {"dynamic_conv", {first, {0, 20}},
-     join(convolution, {"padding", Obsolete, {{"padding", NoPadding, first, {0, 20}}}})},
+     join(convolution, {"padding", Obsolete, {{"padding", NoPadding, first, {0, 20}}}}),
+     {mixedFloats}},
     {"dynamic_gather", {first, {1, 1}}, {gatherDimensions, sorted}},
     {"dynamic_iota", {first}, {Field("iota_dimension")}},
     {"dynamic_slice", {first}, {integers("slice_sizes")}},
     {"einsum", {first}, {Field("einsum_config")}},
+    {"exp2", {Version(1, 23)}, {accuracy({1, 23})}},
     {"exponential", {first, {1, 9}}, {accuracy({1, 9})}},
     {"exponential_minus_one", {first, {1, 10}}, {accuracy({1, 10})}},
     {"fft", {first}, {{"fft_type"}, integers("fft_length")}},
+    {"fma", {Version(1, 24)}},
     {"gather", {first, {1, 1}}, {gatherDimensions, integers("slice_sizes"), sorted}},
     {"get_dimension_size", {first}, {Field("dimension")}},
     {"get_tuple_element", {first}, {Field("index")}},
     {"infeed", {first}, {optional("infeed_config", EmptyString), optional("layout", EmptyArray)}},
     {"iota", {first}, {Field("iota_dimension")}},
     {"log", {first, {1, 10}}, {accuracy({1, 10})}},
+    {"log2", {Version(1, 23)}, {accuracy({1, 23})}},
     {"log_plus_one", {first, {1, 10}}, {accuracy({1, 10})}},
     {"logistic", {first, {1, 10}}, {accuracy({1, 10})}},
     {"map", {first}, {integers("dimensions")}},

@@ -39,6 +39,8 @@ enum class Kind {
   Layouts,
   ApiVersion,
   CompositeAttributes,
+  BlockScaling,
+  Sparsity,
   Obsolete,
   Channel,
   ConvDimensions,

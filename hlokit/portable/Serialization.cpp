@@ -92,7 +92,7 @@ FailureOr<Version> oldestVersion(ModuleOp module) {
   // A later target would store defaults that themselves need a later version.
   OpWriter writer(module, Version::getMinimumVersion(), {.stripLocations = true});
   HLOKIT_TRY(checkNeeds(writer.needs(), Version::getCurrentVersion()));
-  return writer.needs().version;
+  return std::max(writer.needs().version, writer.needs().unchangedSince);
 }
 
 } // namespace hlokit

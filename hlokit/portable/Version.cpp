@@ -21,9 +21,9 @@ Version Version::fromCompatibilityRequirement(CompatibilityRequirement requireme
   case CompatibilityRequirement::NONE:
     return getCurrentVersion();
   case CompatibilityRequirement::WEEK_4:
-    return {1, 18};
+    return {1, 25, 1};
   case CompatibilityRequirement::WEEK_12:
-    return {1, 16, 2};
+    return {1, 20};
   case CompatibilityRequirement::MAX:
     break;
   }

@@ -19,7 +19,7 @@ public:
   /// Accepts exactly three numbers with dots between them.
   static FailureOr<Version> fromString(StringRef text);
   static Version fromCompatibilityRequirement(CompatibilityRequirement requirement);
-  static constexpr Version getCurrentVersion() { return {1, 20}; }
+  static constexpr Version getCurrentVersion() { return {1, 27}; }
   static constexpr Version getMinimumVersion() { return {0, 9}; }
 
   int64_t getMajor() const { return majorNumber; }

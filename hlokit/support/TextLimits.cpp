@@ -1,5 +1,6 @@
 #include "hlokit/support/Limits.h"
 
+#include "hlokit/support/NewerTypes.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -132,6 +133,9 @@ private:
   void scanWord() {
     while (next != end && kIsWordCharacter[static_cast<unsigned char>(*next)])
       ++next;
+    // In a shape, the type is the end of a word such as `2x3xf32`.
+    if (StringRef(token, next - token).ends_with(kMissingFloat))
+      return void(refuse() << kMissingFloatRefusal);
     if (llvm::isDigit(*token))
       return;
     startValue();

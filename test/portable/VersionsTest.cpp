@@ -49,11 +49,11 @@ TEST_F(Portable, TheTableHasEveryAttributeOfEveryOp) {
 TEST_F(Portable, TargetsOutsideTheKnownVersionsAreRefused) {
   Location nowhere = UnknownLoc::get(context.get());
   EXPECT_EQ(parseTarget("current", nowhere), Version::getCurrentVersion());
-  EXPECT_EQ(parseTarget("1.20.7", nowhere), Version(1, 20, 7));
-  for (StringRef text : {"0.8.9", "1.21.0", "2.0.0"}) {
+  EXPECT_EQ(parseTarget("1.27.7", nowhere), Version(1, 27, 7));
+  for (StringRef text : {"0.8.9", "1.28.0", "2.0.0"}) {
     errors.clear();
     EXPECT_TRUE(failed(parseTarget(text, nowhere)));
-    EXPECT_HOLDS(errors, "from 0.9.0 to 1.20.0");
+    EXPECT_HOLDS(errors, "from 0.9.0 to 1.27.0");
   }
   EXPECT_TRUE(failed(parseTarget("1.9", nowhere)));
   EXPECT_HOLDS(errors, "such as 1.9.0, not '1.9'");
@@ -64,7 +64,7 @@ TEST_F(Portable, ANewerArtifactIsReadUnlessItHoldsSomethingNew) {
     stablehlo.abs %x {order = #stablehlo<fft_type IRFFT>} : tensor<f32>
     return
   })");
-  std::string newer = replaced(artifact(*module), "v1.20.0", "v1.31.2");
+  std::string newer = replaced(artifact(*module), "v1.27.0", "v1.31.2");
   EXPECT_EQ(stablehlo::getPortableArtifactVersion(newer), Version(1, 31, 2));
   EXPECT_EQ(read(newer), print(*module));
 
@@ -76,7 +76,7 @@ TEST_F(Portable, ANewerArtifactIsReadUnlessItHoldsSomethingNew) {
     std::string message = read(replaced(newer, from, to));
     EXPECT_HOLDS(message, what);
     EXPECT_HOLDS(message, "1.31.2");
-    EXPECT_HOLDS(message, "1.20.0");
+    EXPECT_HOLDS(message, "1.27.0");
   }
 }
 
@@ -88,6 +88,22 @@ TEST_F(Portable, OnlyArtifactsHaveAVersion) {
     EXPECT_TRUE(failed(stablehlo::getPortableArtifactVersion(bytes)));
   }
   EXPECT_FALSE(stablehlo::deserializePortableArtifact("module {}", context.get()));
+}
+
+TEST_F(Portable, EachNewOpNeedsItsRelease) {
+  for (auto [op, since] : std::initializer_list<std::pair<StringRef, Version>>{
+           {"exp2 %x : !v", {1, 23}},
+           {"log2 %x : !v", {1, 23}},
+           {"fma %x, %x, %x : !v", {1, 24}},
+           {"dot_general %x, %x, [%x], contracting_dims = [0] x [0] {block_scaling_config = "
+            "#stablehlo.block_scaling_config<lhs = <scale_idx = 2>>} : (!v, !v, !v) -> tensor<f32>",
+            {1, 26}}}) {
+    OwningOpRef<ModuleOp> module =
+        parse(("!v = tensor<2xf32> func.func @f(%x: !v) { stablehlo." + op + " return }").str());
+    EXPECT_EQ(oldestVersion(*module), since);
+    EXPECT_TRUE(failed(writeArtifact(*module, {1, since.getMinor() - 1}, llvm::nulls())));
+    EXPECT_HOLDS(errors, "needs version " + since.toString());
+  }
 }
 
 TEST_F(Portable, ARefusalWritesNothingAndChangesNothing) {

@@ -28,14 +28,31 @@ func.func @defaults() {
   return
 }
 
+// CHECK-LABEL: func.func @units_before_1_11
+// CHECK-SAME: {a.donated = true}
+// CHECK-NEXT: stablehlo.abs %arg0 {marked = true}
+func.func @units_before_1_11(%x: tensor<f32> {a.donated}) {
+  %0 = stablehlo.abs %x {marked} : tensor<f32>
+  return
+}
+
+// CHECK-LABEL: func.func @constant_of_arith
+// CHECK-NEXT: stablehlo.constant {note = "kept"} dense<[1, 2]> : tensor<2xi64>
+func.func @constant_of_arith() {
+  %0 = arith.constant {note = "kept"} dense<[1, 2]> : tensor<2xi64>
+  return
+}
+
 // CHECK-LABEL: func.func @wrapped_op
 // CHECK-NEXT: composite_attributes = {channel_handle = {channel_id = 1 : i64, channel_type = 2 : i64}
 // CHECK-SAME: dot_dimension_numbers = {lhs_batching_dimensions = dense<> : tensor<0xi64>, lhs_contracting_dimensions = dense<1> : tensor<1xi64>,
 // CHECK-SAME: rhs_batching_dimensions = dense<> : tensor<0xi64>, rhs_contracting_dimensions = dense<0> : tensor<1xi64>}
+// CHECK-SAME: scaling = {lhs = {scale_idx = 2 : i64}}
 // CHECK-SAME: use_global_device_ids = true}
 func.func @wrapped_op() {
   stablehlo.composite "a.b" {decomposition = @defaults, composite_attributes = {
     channel_handle = #stablehlo.channel_handle<handle = 1, type = 2>, use_global_device_ids,
+    scaling = #stablehlo.block_scaling_config<lhs = <scale_idx = 2>>,
     dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}} : () -> ()
   return
 }

@@ -12,7 +12,7 @@ func.func @newest_need(%x: tensor<f32>) {
 // -----
 
 func.func @other_dialect() {
-  // expected-error @below {{'arith.constant' op cannot be stored in a portable artifact}}
+  // expected-error @below {{'arith.constant' op with a type that no StableHLO op takes cannot be stored in a portable artifact}}
   %0 = arith.constant 1 : i32
   return
 }
@@ -31,19 +31,6 @@ func.func private @memory_space(memref<2xf32, 1>)
 
 // expected-error @below {{with the type tensor<2xf32, "layout"> cannot be stored}}
 func.func private @encoding(tensor<2xf32, "layout">)
-
-// -----
-
-func.func @unit(%x: tensor<f32>) {
-  // expected-error @below {{'stablehlo.abs' op with the unit attribute 'marked' cannot be stored}}
-  %0 = stablehlo.abs %x {marked} : tensor<f32>
-  return
-}
-
-// -----
-
-// expected-error @below {{with the unit attribute 'a.donated' cannot be stored}}
-func.func private @nested_unit(tensor<f32> {a.donated})
 
 // -----
 

@@ -15,7 +15,8 @@ from jaxlib.mlir.dialects import stablehlo
 import hlokit
 
 INPUTS = Path(__file__).parent / "inputs"
-NEWEST = stablehlo.get_current_version()
+NEWEST = stablehlo.get_smaller_version(stablehlo.get_current_version(), "1.27.0")
+needs_1_27 = pytest.mark.skipif(NEWEST != "1.27.0", reason="needs a newer jaxlib; see `make test-newest-jax`")
 
 
 @pytest.fixture(scope="module")
@@ -49,14 +50,17 @@ def expect_exchange(text, target, context):
     return hlokit.parse(theirs)
 
 
-@pytest.mark.parametrize(("name", "target"), [("sample", "1.9.0"), ("sample", NEWEST), ("ops", NEWEST)])
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("sample", "1.9.0"), ("sample", NEWEST), ("ops", NEWEST), pytest.param("newest", NEWEST, marks=needs_1_27)],
+)
 def test_nothing_is_lost(name, target, context):
     module = hlokit.load(INPUTS / f"{name}.mlir")
     text = module.text(locations=True)
     assert expect_exchange(text, target, context).text(locations=True) == text
 
 
-@pytest.mark.parametrize("name", ["sample", "ops"])
+@pytest.mark.parametrize("name", ["sample", "ops", pytest.param("newest", marks=needs_1_27)])
 def test_plain_bytecode(name, context):
     text = hlokit.load(INPUTS / f"{name}.mlir").text(locations=True)
     assert hlokit.parse(their_bytecode(text, context)).text(locations=True) == text
@@ -70,6 +74,25 @@ def test_plain_bytecode_from_before_an_op_gained_an_attribute(context):
       return
     }""")
     assert hlokit.parse(their_bytecode(module.text(), context)).text() == module.text()
+
+
+def test_unit_attributes_come_back_and_are_read_by_jaxlib(context, xla):
+    module = hlokit.parse("""func.func @main(%x: tensor<f32> {a.input}) -> tensor<f32> attributes {a.all = [unit]} {
+      %y = stablehlo.negate %x {a.marked} : tensor<f32>
+      return %y : tensor<f32>
+    }""")
+    artifact = module.serialize()
+    assert b"StableHLO_v1.11.0" in artifact
+    assert hlokit.parse(artifact).text() == module.text() == hlokit.parse(their_text(artifact, context)).text()
+    assert xla(artifact, np.float32(2)) == xla(module.serialize("1.0.0"), np.float32(2)) == [-2]
+
+
+def test_a_constant_of_arith_runs_and_is_stored(xla):
+    module = hlokit.parse("""func.func @main() -> tensor<2xi32> {
+      %c = arith.constant dense<[3, 4]> : tensor<2xi32>
+      return %c : tensor<2xi32>
+    }""")
+    assert module.run()[0].tolist() == xla(module.serialize())[0].tolist() == [3, 4]
 
 
 def test_small_floats_in_a_module_attribute(context):

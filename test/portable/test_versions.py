@@ -9,7 +9,7 @@ import pytest
 import hlokit
 
 TOOL = Path(__file__).resolve().parents[2] / "build/bin/hlokit"
-RELEASES = [f"0.{minor}.0" for minor in range(9, 21)] + [f"1.{minor}.0" for minor in range(21)]
+RELEASES = [f"0.{minor}.0" for minor in range(9, 21)] + [f"1.{minor}.0" for minor in range(28)]
 
 PROGRAM = """!s = tensor<f32>
 !v = tensor<2xf32>
@@ -31,10 +31,11 @@ def result_of(type_):
     return f"stablehlo.custom_call @make() : () -> {type_}"
 
 
-def dot(type_):
+def dot(type_, products=1):
     return f"""stablehlo.dot_general %v, %v, contracting_dims = [0] x [0], algorithm = <
       lhs_precision_type = {type_}, rhs_precision_type = {type_}, accumulation_type = f32, lhs_component_count = 1,
-      rhs_component_count = 1, num_primitive_operations = 1, allow_imprecise_accumulation = false> : (!v, !v) -> !s"""
+      rhs_component_count = 1, num_primitive_operations = {products},
+      allow_imprecise_accumulation = false> : (!v, !v) -> !s"""
 
 
 FEATURES = [
@@ -90,6 +91,16 @@ FEATURES = [
     ),
     ("1.19.0", "collective_reduce", f'"stablehlo.collective_reduce"(%v) {FIRST} {{{GROUPS}}} : (!v) -> !v'),
     ("1.20.0", "several operands", f'"stablehlo.collective_broadcast"(%v, %v) {{{GROUPS}}} : (!v, !v) -> (!v, !v)'),
+    (
+        "1.20.0",
+        "two 8-bit float types",
+        f"""%a = {result_of("tensor<1x1xf8E5M2>")} %b = {result_of("tensor<1x1xf8E4M3FN>")}
+            stablehlo.convolution(%a, %b) dim_numbers = [b, f]x[i, o]->[b, f], window = {{}} {{batch_group_count = 1,
+            feature_group_count = 1}} : (tensor<1x1xf8E5M2>, tensor<1x1xf8E4M3FN>) -> tensor<1x1xf32>""",
+    ),
+    ("1.21.0", "several 8-bit products", dot("f8E4M3FN", products=3)),
+    ("1.22.0", "WEAKORDER", "stablehlo.abs %s {note = #stablehlo<comparison_type WEAKORDER>} : !s"),
+    ("1.27.0", "complex<f16>", result_of("tensor<complex<f16>>")),
 ]
 
 

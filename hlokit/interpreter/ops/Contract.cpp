@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/ops/Contract.h"
 
 #include "hlokit/chlo/Ops.h"
+#include "hlokit/interpreter/ops/DotOperands.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Contraction.h"
@@ -76,13 +77,23 @@ std::optional<ElementType> precisionOf(DotAlgorithmAttr algorithm, bool ofLhs) {
 Step planDot(DotDimensionNumbersAttr numbers, DotAlgorithmAttr algorithm, ElementType type) {
   std::array precisions = {precisionOf(algorithm, true), precisionOf(algorithm, false)};
   return [=](Call &call) {
-    for (auto [operand, precision] : llvm::zip_equal(call.operands, precisions))
+    for (auto [operand, precision] : llvm::zip(call.operands, precisions))
       if (precision && isFloat(operand.type) && operand.type != precision)
         operand = operand.as(*precision);
     const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
     DotLoops loops(numbers, lhs.shape, rhs.shape);
     call.results[0] = sumProducts(call, spread(lhs, loops.lhsLabels, loops.sizes),
                                   spread(rhs, loops.rhsLabels, loops.sizes), loops.keptRank, type);
+  };
+}
+
+/// An algorithm says how to multiply the stored elements, so it must not round the scaled ones.
+Step planScaledOrSparseDot(DotGeneralOp op, ElementType type) {
+  return [sides = sidesOf(op), scaledType = *elementTypeOf(scalingElement(op)),
+          dot = planDot(op.getDotDimensionNumbers(), nullptr, type)](Call &call) {
+    for (auto [side, operand] : llvm::zip(sides, call.operands))
+      operand = expandDotSide(side, operand, call.operands, scaledType);
+    dot(call);
   };
 }
 
@@ -224,8 +235,9 @@ Tensor sumProducts(const Call &call, const Tensor &lhs, const Tensor &rhs, int64
 
 void registerContractions(Registry &registry) {
   registry.add<DotGeneralOp>(Quantized::Expressed, [](DotGeneralOp op, Planner &planner) {
-    return planDot(op.getDotDimensionNumbers(), op.getAlgorithmAttr(),
-                   planner.typeOf(op.getResult()));
+    ElementType type = planner.typeOf(op.getResult());
+    return op.isPlain() ? planDot(op.getDotDimensionNumbers(), op.getAlgorithmAttr(), type)
+                        : planScaledOrSparseDot(op, type);
   });
   registry.add<DotOp>(Quantized::Expressed, [](DotOp op, Planner &planner) {
     int64_t last = llvm::cast<ShapedType>(op.getLhs().getType()).getRank() - 1;

@@ -87,8 +87,10 @@ void registerElementwise(Registry &registry) {
                                     {"rsqrt", Rsqrt},
                                     {"cbrt", Cbrt},
                                     {"exponential", Exp},
+                                    {"exp2", Exp2},
                                     {"exponential_minus_one", Expm1},
                                     {"log", Log},
+                                    {"log2", Log2},
                                     {"log_plus_one", Log1p},
                                     {"logistic", Logistic},
                                     {"tanh", Tanh},
@@ -155,9 +157,11 @@ int PlanBuilder::addCompare(Values operands) {
     for (int &operand : operands)
       operand = addConvert(operand, withSign(elementOf(operand), isUnsigned));
   }
-  if (order == ComparisonType::TOTALORDER && isFloat(type))
+  bool isTotal = order == ComparisonType::TOTALORDER;
+  if ((isTotal || order == ComparisonType::WEAKORDER) && isFloat(type))
     for (int &operand : operands)
-      operand = addLoop(totalOrderLoop(type), {addConvert(operand, type)}, type == F32 ? I32 : I64);
+      operand = addLoop(isTotal ? totalOrderLoop(type) : weakOrderLoop(type),
+                        {addConvert(operand, type)}, type == F32 ? I32 : I64);
   if (direction == GT || direction == GE)
     std::swap(operands[0], operands[1]);
   Comparison comparison = direction == EQ                      ? Comparison::Equal
@@ -191,6 +195,9 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
     return addCompare(operands);
   if (name == "stablehlo.select" || name == "arith.select")
     return addLoop(selectLoop(resultType()), {operands[1], operands[2], operands[0]}, resultType());
+  if (name == "stablehlo.fma")
+    return addArithmetic([&](ElementType) { return fmaLoop(resultType()); }, operands,
+                         resultType());
   if (name == "stablehlo.clamp") {
     int raised =
         addArithmetic(loopsOfKind(Reducer::Maximum), {operands[1], operands[0]}, resultType());

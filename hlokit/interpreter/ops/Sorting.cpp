@@ -27,7 +27,8 @@ struct Side {
 CompareOp floatComparison(Value value, ComparisonDirection direction, Value lhs) {
   auto compare = value.getDefiningOp<CompareOp>();
   return compare && compare.getComparisonDirection() == direction && compare.getLhs() == lhs &&
-                 compare.getCompareType() != ComparisonType::TOTALORDER
+                 compare.getCompareType() != ComparisonType::TOTALORDER &&
+                 compare.getCompareType() != ComparisonType::WEAKORDER
              ? compare
              : nullptr;
 }
@@ -76,7 +77,7 @@ std::optional<Key> matchKey(Value value, Block &comparator, bool isEquality) {
       (lhs->argument ^ 1) != rhs->argument || lhs->ordering != rhs->ordering)
     return std::nullopt;
   Ordering ordering = lhs->ordering;
-  // A plain comparison is no order at all on NaNs, so any place for them is right.
+  // A plain comparison is no order at all on NaNs, so the weak order serves for both.
   if (compare.getCompareType() != ComparisonType::TOTALORDER)
     ordering.zerosAreEqual = ordering.nansAreLargest = true;
   ordering.isDescending = (direction == ComparisonDirection::GT) != (lhs->argument % 2 == 1);

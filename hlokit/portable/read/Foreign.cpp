@@ -3,6 +3,7 @@
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace hlokit::portable {
 namespace {
@@ -160,6 +161,9 @@ void readProperties(EntryReader &in, OperationState &state) {
   auto *decoder = state.name.getInterface<BytecodeOpInterface>();
   if (!decoder || failed(decoder->readProperties(adapter, state)))
     in.fault.damage() << "the properties of " << state.name.getIdentifier() << " are invalid";
+  // MLIR 24 gives symbols one more property, which producers of StableHLO leave out.
+  else if (in.hasMore() && state.name.hasInterface<SymbolOpInterface>() && in.optionalAttribute())
+    in.fault.damage() << state.name.getIdentifier() << " has a property that MLIR 22 lacks";
 }
 
 } // namespace hlokit::portable

@@ -32,6 +32,10 @@ enum class Code : uint64_t {
   AxisRef,
   MeshAxis,
   Mesh,
+  SideScaling,
+  BlockScaling,
+  SideSparsity,
+  Sparsity,
 };
 
 constexpr std::pair<Code, AttributeCode> kAsInArtifacts[] = {
@@ -65,6 +69,13 @@ struct Side {
   int64_t first, second;
   SmallVector<int64_t> spatial;
 };
+
+template <typename Config>
+Attribute readBothSides(EntryReader &in) {
+  using OneSide = decltype(Config().getLhs());
+  auto lhs = in.optionalAttribute<OneSide>();
+  return in.make<Config>(in.context, lhs, in.optionalAttribute<OneSide>());
+}
 
 } // namespace
 
@@ -122,6 +133,22 @@ Attribute readStablehloAttribute(EntryReader &in) {
     return in.make<MeshAttr>(context, axes,
                              in.byte() ? in.attribute<DenseIntElementsAttr>() : nullptr);
   }
+  case Code::SideScaling: {
+    int64_t scale = in.signedVarint();
+    std::optional<int64_t> zero = in.byte() ? std::optional(in.signedVarint()) : std::nullopt;
+    auto [strides, steps, sizes] = readLists<3>(in);
+    return TensorBlockScalingConfigAttr::get(context, scale, zero, strides, steps, sizes);
+  }
+  case Code::SideSparsity: {
+    int64_t kept = in.signedVarint(), slots = in.signedVarint(), dimension = in.signedVarint();
+    int64_t stride = in.signedVarint();
+    return TensorSparsityConfigAttr::get(context, kept, slots, dimension, stride,
+                                         in.signedVarint());
+  }
+  case Code::BlockScaling:
+    return readBothSides<BlockScalingConfigAttr>(in);
+  case Code::Sparsity:
+    return readBothSides<SparsityConfigAttr>(in);
   default:
     return in.unknown("stablehlo attribute", uint64_t(code));
   }

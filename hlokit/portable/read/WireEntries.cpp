@@ -2,6 +2,7 @@
 
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/read/Entries.h"
+#include "hlokit/support/NewerTypes.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 namespace hlokit::portable {
@@ -145,6 +146,8 @@ Type readWireType(EntryReader &in, TypeCode code) {
   }
   case TypeCode::Future:
     return in.check<FutureType>(in.context, ArrayRef<Type>(in.types()));
+  case TypeCode::F8E5M3FNU:
+    return in.fault.refuse() << kMissingFloatRefusal, nullptr;
   }
   return in.plainType(plainTypes(), uint64_t(code));
 }

@@ -20,6 +20,8 @@ struct Needs {
 
   Operation *visited = nullptr;
   Version version = kFirstVersion;
+  /// The oldest release in which nothing has to be stored as a stand-in.
+  Version unchangedSince = kFirstVersion;
   Operation *culprit = nullptr;
   std::string reason;
 };

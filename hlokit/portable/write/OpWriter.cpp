@@ -78,8 +78,6 @@ void OpWriter::planAttributes(Operation *op, const NamedRows &fields, PlannedOp 
     StringRef name = attribute.getName();
     if (llvm::is_contained(llvm::make_first_range(fields), name))
       found.add(kNever, "with an extra attribute under the reserved name '{0}'", name);
-    if (plan.encoding == Encoding::Wire && isa<UnitAttr>(attribute.getValue()))
-      found.add(kNever, "with the unit attribute '{0}'", name);
     named.emplace_back(name, tables.add(attribute.getValue(), plan.encoding));
   }
   for (auto [name, row] : fields) {

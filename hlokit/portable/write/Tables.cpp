@@ -151,6 +151,11 @@ RowId Tables::add(Attribute attribute, Encoding encoding) {
     RowId id = add(attribute, Encoding::Plain);
     return entries[key] = id;
   }
+  if (isa<UnitAttr>(attribute) && encoding == Encoding::Wire) {
+    needs.unchangedSince = kFirstMixed;
+    return target >= kFirstMixed ? add(attribute, Encoding::Plain)
+                                 : add(BoolAttr::get(attribute.getContext(), true), encoding);
+  }
   Attribute stored = normalize(attribute, encoding);
   RowId id = stored == attribute ? addEntry(attribute, encoding) : add(stored, encoding);
   return entries[key] = id;

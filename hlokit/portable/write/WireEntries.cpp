@@ -74,6 +74,9 @@ void writeWire(Attribute attribute, RowWriter &out) {
     out.writeVarInt(uint64_t(code));
   };
 
+  if (auto order = dyn_cast<ComparisonTypeAttr>(attribute);
+      order && order.getValue() == ComparisonType::WEAKORDER)
+    need({1, 22}, attribute, out);
   if (writeEnum<BoolAttr>(attribute, Code::Boolean, out) ||
       writeEnum<ComparisonDirectionAttr>(attribute, Code::ComparisonDirection, out) ||
       writeEnum<ComparisonTypeAttr>(attribute, Code::ComparisonType, out) ||
@@ -98,8 +101,6 @@ void writeWire(Attribute attribute, RowWriter &out) {
     start(Code::Dictionary);
     out.writeList(dictionary.getValue(), [&](NamedAttribute item) {
       out.writeAttribute(item.getName());
-      if (isa<UnitAttr>(item.getValue()))
-        out.needs.add(kNever, "with the unit attribute '{0}'", item.getName().getValue());
       out.writeAttribute(item.getValue());
     });
   } else if (auto number = dyn_cast<FloatAttr>(attribute)) {
@@ -183,6 +184,8 @@ void writeWire(Type type, RowWriter &out) {
     out.writeType(buffer.getElementType());
   } else if (auto complex = dyn_cast<ComplexType>(type)) {
     start(Code::Complex);
+    if (isa<Float16Type, BFloat16Type>(complex.getElementType()))
+      need({1, 27}, type, out);
     out.writeType(complex.getElementType());
   } else if (auto function = dyn_cast<FunctionType>(type)) {
     start(Code::Function);

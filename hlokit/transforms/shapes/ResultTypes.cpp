@@ -3,8 +3,8 @@
 #include "hlokit/analysis/Spellings.h"
 #include "hlokit/chlo/RaggedDot.h"
 #include "hlokit/ir/Constants.h"
-#include "hlokit/ir/Contraction.h"
 #include "hlokit/ir/Convolution.h"
+#include "hlokit/ir/ResultShapes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -56,12 +56,6 @@ FailureOr<Types> customCallTypes(CustomCallOp op) {
   return types;
 }
 
-Extents bitcastExtents(BitcastConvertOp op) {
-  Extents extents = extentsOf(op.getOperand());
-  extents.resize(op.getType().getRank());
-  return extents;
-}
-
 Extents sliceExtents(RealDynamicSliceOp op, const SymbolTable &symbols) {
   Extents extents =
       distances(op.getStartIndices(), op.getLimitIndices(), op.getType().getRank(), symbols);
@@ -72,44 +66,6 @@ Extents sliceExtents(RealDynamicSliceOp op, const SymbolTable &symbols) {
                    ? llvm::divideCeilSigned(extent.size, (*strides)[dimension])
                    : kDynamic;
   return extents;
-}
-
-Extents dotExtents(DotOp op) {
-  Extents extents = extentsOf(op.getLhs());
-  extents.pop_back();
-  llvm::append_range(extents, llvm::drop_begin(extentsOf(op.getRhs())));
-  return extents;
-}
-
-/// Letters name sizes. One that is broadcast, or a configuration with an ellipsis, tells nothing.
-Extents einsumExtents(StringRef configuration, ValueRange operands) {
-  auto [inputs, output] = configuration.split("->");
-  llvm::SmallDenseMap<char, Extent> sizes;
-  for (auto [letters, operand] :
-       llvm::zip(SmallVector<StringRef>(llvm::split(inputs, ',')), operands))
-    for (auto [letter, extent] : llvm::zip(letters, extentsOf(operand)))
-      if (auto [known, isNew] = sizes.try_emplace(letter, extent); known->second.size == 1)
-        known->second = extent;
-  if (configuration.contains('.') || configuration.contains(' '))
-    return {};
-  return llvm::map_to_vector<6>(output, [&](char letter) { return sizes.lookup(letter); });
-}
-
-/// A collective scales one dimension by the size of its groups, and keeps the others.
-Types scaledByGroups(Operation *op, int64_t dimension, bool grows) {
-  auto groups = op->getAttrOfType<DenseIntElementsAttr>("replica_groups");
-  // Otherwise a group also spans the partitions, whose number the op does not know.
-  bool isWhole = !op->hasAttr("channel_handle") || op->hasAttr("use_global_device_ids");
-  int64_t size = groups && isWhole && !groups.empty() ? groups.getType().getShape().back() : 0;
-  return Types(llvm::map_range(op->getOperands(), [&](Value operand) -> Type {
-    Extents extents = extentsOf(operand);
-    Extent &scaled = extents[dimension];
-    if (size == 0 || !scaled.isStatic())
-      scaled = {};
-    else
-      scaled = grows ? checkedProduct({scaled.size, size}).value_or(kDynamic) : scaled.size / size;
-    return tensorOf(extents, getElementTypeOrSelf(operand));
-  }));
 }
 
 FailureOr<Types> inferredTypes(Operation *op) {
@@ -159,17 +115,14 @@ FailureOr<Types> deduceResultTypes(Operation *op, const SymbolTable &symbols) {
       .Case([&](BitcastConvertOp op) { return single(bitcastExtents(op)); })
       .Case([&](RealDynamicSliceOp op) { return single(sliceExtents(op, symbols)); })
       .Case([&](DotOp op) { return single(dotExtents(op)); })
-      .Case([&](DotGeneralOp op) {
-        return single(dotGeneralExtents(Rules(op), extentsOf(op.getLhs()), extentsOf(op.getRhs()),
-                                        op.getDotDimensionNumbers()));
-      })
+      .Case([&](DotGeneralOp op) { return single(dotGeneralExtents(op)); })
       .Case([&](chlo::RaggedDotOp op) { return single(chlo::raggedDotExtents(op)); })
       .Case<ConvolutionOp, DynamicConvOp>(
           [&](auto op) { return single(convolutionExtents(Rules(op), op)); })
       .Case<EinsumOp, UnaryEinsumOp>(
           [&](auto op) { return single(einsumExtents(op.getEinsumConfig(), op->getOperands())); })
-      .Case([&](AllGatherOp op) { return scaledByGroups(op, op.getAllGatherDim(), true); })
-      .Case([&](ReduceScatterOp op) { return scaledByGroups(op, op.getScatterDimension(), false); })
+      .Case([](AllGatherOp op) { return allGatherTypes(op); })
+      .Case([](ReduceScatterOp op) { return reduceScatterTypes(op); })
       .Case([&](CustomCallOp op) { return customCallTypes(op); })
       .Default(inferredTypes);
 }

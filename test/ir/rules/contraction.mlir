@@ -70,3 +70,41 @@ func.func @einsum(%x: tensor<2x3xf32>, %y: tensor<3xf32>) {
   %sum = stablehlo.unary_einsum %y, config = "a->" : (tensor<3xf32>) -> tensor<f32>
   return
 }
+
+// -----
+
+// "names neither side": lhs = <scale_idx = 2, zero_idx = 3, strides = [0, 4], steps = [0, 2]> =>
+// "must be the position": scale_idx = 2 => scale_idx = 1
+// "must be the position": zero_idx = 3 => zero_idx = 4
+// "has another role": zero_idx = 3 => zero_idx = 2
+// "named by neither": zero_idx = 3, =>
+// "must have rank 2": 2x4xf32 => 8xf32
+// "a scale and its zero point": 2x4xi8 => 1x4xi8
+// "cannot share equally": 2x4x => 2x3x
+// "do not cover": steps = [0, 2] => steps = [0, 2], block_sizes = [1, 2]
+// "block_sizes must be at least 1": steps = [0, 2] => steps = [0, 2], block_sizes = [0, 4]
+// "steps": , steps = [0, 2] =>
+// "must divide": steps = [0, 2] => steps = [0, 3]
+// "no multiple": strides = [0, 4] => strides = [0, 16]
+func.func @dot_general.scaled(%x: tensor<2x16xi4>, %y: tensor<16xf32>, %scale: tensor<2x4xf32>, %zero: tensor<2x4xi8>) {
+  %r = stablehlo.dot_general %x, %y, [%scale, %zero], contracting_dims = [1] x [0] {block_scaling_config =
+      #stablehlo.block_scaling_config<lhs = <scale_idx = 2, zero_idx = 3, strides = [0, 4], steps = [0, 2]>>}
+      : (tensor<2x16xi4>, tensor<16xf32>, tensor<2x4xf32>, tensor<2x4xi8>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// C10: block_size = 4 => block_size = 2
+// "num_non_zero must be 1": num_non_zero = 1 => num_non_zero = 2
+// "block_size must be at least 2": block_size = 4 => block_size = 1
+// "too large": block_size = 4 => block_size = 9223372036854775807
+// "not contracted": dimension = 0 => dimension = 1
+// "out of range": dimension = 0 => dimension = 2
+// "must divide": stride = 2 => stride = 3
+func.func @dot_general.sparse(%x: tensor<8xf32>, %y: tensor<2x3xf32>, %slots: tensor<2x3xi8>) {
+  %r = stablehlo.dot_general %x, %y, [%slots], contracting_dims = [0] x [0] {sparsity_config =
+      #stablehlo.sparsity_config<rhs = <num_non_zero = 1, block_size = 4, dimension = 0, stride = 2, idx = 2>>}
+      : (tensor<8xf32>, tensor<2x3xf32>, tensor<2x3xi8>) -> tensor<3xf32>
+  return
+}

@@ -1,7 +1,7 @@
 // RUN: %python %S/../rule_cases.py %s | hlokit-opt --split-input-file --verify-diagnostics
 
 // ALSO ceil cosine exponential exponential_minus_one floor log log_plus_one logistic negate
-// ALSO round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan tanh
+// ALSO exp2 log2 round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan tanh
 // ALSO count_leading_zeros not popcnt: f32 => i32
 // C1: -> tensor<2x3 => -> tensor<2x4
 // C1: -> tensor<2x3 => -> tensor<6
@@ -77,7 +77,7 @@ func.func @is_finite(%x: tensor<3xf32>) {
 // C1: ?xf32 => ?xf64
 // C2: 3xcomplex => 4xcomplex
 // C3: <f32> => <f64>
-// I1: xf32 => xf16
+// I1: xf32 => xf8E5M2
 func.func @complex(%x: tensor<3xf32>, %y: tensor<?xf32>) {
   %r = stablehlo.complex %x, %y : (tensor<3xf32>, tensor<?xf32>) -> tensor<3xcomplex<f32>>
   return
@@ -139,5 +139,15 @@ func.func @uniform_quantize(%x: tensor<3xf32>) {
 // C2: 3xf32 => 3xf16
 func.func @uniform_dequantize(%x: tensor<3x!quant.uniform<i8:f32, 0.5>>) {
   %r = stablehlo.uniform_dequantize %x : (tensor<3x!quant.uniform<i8:f32, 0.5>>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+// C1: ?xf32 => 4xf32
+// C1: ?xf32 => ?xf64
+// "tensor of floats": xf32 => xi32
+func.func @fma(%x: tensor<3xf32>, %y: tensor<?xf32>) {
+  %r = stablehlo.fma %x, %x, %y : (tensor<3xf32>, tensor<3xf32>, tensor<?xf32>) -> tensor<3xf32>
   return
 }
