@@ -1,4 +1,5 @@
 #include "hlokit/backends/Profile.h"
+#include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/composite/Passes.h"
 #include "hlokit/raising/Patterns.h"
 #include "hlokit/raising/Raise.h"
@@ -34,6 +35,9 @@ public:
   }
 
   void runOnOperation() override {
+    // A profile passes on what a name says.
+    if (!profile.empty() && failed(catalogue::verifyAll(getOperation())))
+      return signalPassFailure();
     auto isRaised = [&](stablehlo::CompositeOp op) { return options.isRaised(op); };
     getOperation().walk([&](ModuleOp module) {
       for (const UserPattern &pattern : patterns)

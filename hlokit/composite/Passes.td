@@ -45,6 +45,16 @@ def InlineCompositesPass : CompositePass<"hlokit-inline-composites"> {
   ];
 }
 
+def DefineCompositesPass : CompositePass<"hlokit-define-composites"> {
+  let summary = "Gives each `hlokit.*` composite the definition of its name as its decomposition";
+  let description = [{
+    The program then computes what a back end does that has a kernel for each of them, in f32 at
+    least. A composite whose operands or attributes do not fit its name is an error.
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::stablehlo::StablehloDialect",
+                           "::mlir::chlo::ChloDialect"];
+}
+
 def RaiseCompositesPass : CompositePass<"hlokit-raise-composites"> {
   let summary = "Finds known operations in a program with no markers, and makes them composites";
   let description = [{

@@ -1,5 +1,6 @@
 // Calls, composites, and the kernels that users supply.
 
+#include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Callees.h"
 #include "hlokit/ir/Ops.h"
@@ -114,6 +115,8 @@ bool PlanBuilder::addCall() {
   if (!kernel && !callee)
     return false;
   auto composite = dyn_cast<CompositeOp>(op);
+  if (kernel && composite && failed(catalogue::verify(composite)))
+    throw OpError(op, "cannot be given to a kernel, since it is not what its name says");
   bool isObserved = composite && program.keepsComposites;
   Values operands = lookUp(op->getOperands());
 

@@ -1,0 +1,1 @@
+hlokit_library(catalogue USES rewrite)
