@@ -12,15 +12,10 @@ constexpr int kMostNesting = 1000;
 constexpr llvm::StringLiteral kNestingRefusal =
     "brackets, regions, types or attributes nest deeper than the limit of ";
 
-constexpr llvm::StringLiteral kShardyRefusal =
-    "this program uses the Shardy (sdy) dialect, which hlokit does not know; export it again after "
-    "jax.config.update(\"jax_use_shardy_partitioner\", False)";
-
 /// How much larger than its whole file one type or attribute may be when it is spelled out.
 constexpr uint64_t kMostExpansion = 1 << 20;
 
-/// Checks text before it is parsed. Also explains the Shardy dialect, unless the context allows
-/// unregistered ones.
+/// Checks text before it is parsed.
 mlir::LogicalResult checkText(llvm::MemoryBufferRef text, mlir::MLIRContext *context);
 
 } // namespace hlokit

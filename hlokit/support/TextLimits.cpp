@@ -142,16 +142,12 @@ private:
     word = {token, size_t(next - token)};
     if (word == "mod" || word == "floordiv" || word == "ceildiv")
       noteAffineOperator();
-    else if (word == "sdy.mesh" && rest().ltrim().starts_with("@"))
-      refuseShardy();
   }
 
   void scanAlias() {
     skipName();
     StringRef name(token, next - token);
     startValue();
-    if (name.starts_with("#sdy."))
-      return refuseShardy();
     if (isAtTop() && !awaitsValue && rest().ltrim().starts_with("=")) {
       defining = &aliases[name];
     } else if (auto found = aliases.find(name); found != aliases.end()) {
@@ -193,12 +189,6 @@ private:
     if (defining->size > buffer.getBufferSize() + kMostExpansion && !refused)
       refuse() << "this alias expands past the limit, which is the file's size plus "
                << kMostExpansion << " characters";
-  }
-
-  void refuseShardy() {
-    if (context->allowsUnregisteredDialects())
-      return;
-    refuse() << kShardyRefusal;
   }
 
   InFlightDiagnostic refuse() {
