@@ -42,6 +42,7 @@ Shapes:
   --hlokit-annotate-inferred-types        Show what each op's shape function gives
 
 Other passes:
+  --hlokit-strip-shardings                Leave a program for one device, without Shardy
   --chlo-legalize-to-stablehlo            Lower CHLO ops
   --canonicalize, --cse, --inline, --symbol-dce, --strip-debuginfo
 

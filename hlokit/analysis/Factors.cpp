@@ -1,7 +1,8 @@
 #include "hlokit/analysis/Factors.h"
 
 #include "hlokit/analysis/Spellings.h"
-#include "hlokit/ir/Ops.h"
+#include "hlokit/chlo/Ops.h"
+#include "hlokit/sdy/Ops.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
@@ -40,10 +41,34 @@ public:
 
 private:
   bool describe() {
-    if (op->hasTrait<Pointwise>() || isIdentityCall(op))
+    if (op->hasTrait<Pointwise>() || op->hasTrait<sdy::KeepsValue>() || isIdentityCall(op) ||
+        (isa<CustomCallOp>(op) && meaningOf(op) != CustomCallOp::getOperationName()))
       return elementwise();
     return llvm::TypeSwitch<Operation *, bool>(op)
-        .Case<ConstantOp>([&](auto) { return elementwise(); })
+        .Case([&](ConstantOp op) {
+          return keeping([&](int64_t) { return op.getValue().isSplat(); });
+        })
+        .Case([&](IotaOp op) { return keepingAllBut(op.getIotaDimension()); })
+        .Case([&](ConcatenateOp op) { return keepingAllBut(op.getDimension()); })
+        .Case([&](ReverseOp op) { return keepingAllBut(op.getDimensions()); })
+        .Case([&](SortOp op) {
+          int64_t rank = output().size();
+          return keepingAllBut((int64_t(op.getDimension()) + rank) % rank);
+        })
+        .Case([&](chlo::TopKOp) { return keepingAllBut(output().size() - 1); })
+        .Case<SliceOp, DynamicSliceOp, DynamicUpdateSliceOp>(
+            [&](auto) { return keeping([&](int64_t d) { return input()[d] != kDynamic; }); })
+        .Case([&](PadOp op) {
+          return keeping([&](int64_t d) {
+            return !op.getEdgePaddingLow()[d] && !op.getEdgePaddingHigh()[d] &&
+                   !op.getInteriorPadding()[d];
+          });
+        })
+        .Case([&](ReduceWindowOp op) { return window(op); })
+        .Case([&](ConvolutionOp op) { return convolution(op); })
+        .Case([&](GatherOp op) { return gather(op); })
+        .Case<BatchNormTrainingOp, BatchNormInferenceOp>(
+            [&](auto op) { return batchNorm(op.getFeatureIndex()); })
         .Case([&](BroadcastInDimOp op) { return broadcast(op.getBroadcastDimensions()); })
         .Case([&](DynamicBroadcastInDimOp op) {
           auto expanding = op.getKnownExpandingDimensions().value_or(ArrayRef<int64_t>());
@@ -74,6 +99,90 @@ private:
         tensor = all;
       else if (!tensor.empty())
         return false;
+    return true;
+  }
+
+  /// For an op whose tensors, apart from scalars, have one rank. It works on each index of a
+  /// dimension alone if that `isKept` and has one size in all of them.
+  bool keeping(function_ref<bool(int64_t)> isKept) {
+    auto values = llvm::concat<Value>(ValueRange(op->getOperands()), ValueRange(op->getResults()));
+    for (auto [d, size] : llvm::enumerate(output())) {
+      auto agrees = [&](Value value) {
+        return sizesOf(value).empty() || sizesOf(value)[d] == size;
+      };
+      if (!isKept(d) || !llvm::all_of(values, agrees))
+        continue;
+      Factors::OfDimension factor = found.add(size);
+      for (Factors::OfTensor &tensor :
+           llvm::concat<Factors::OfTensor>(found.operands, found.results))
+        if (!tensor.empty())
+          tensor[d] = factor;
+    }
+    return true;
+  }
+
+  bool keepingAllBut(ArrayRef<int64_t> dimensions) {
+    return keeping([&](int64_t d) { return !llvm::is_contained(dimensions, d); });
+  }
+
+  bool window(ReduceWindowOp reduction) {
+    auto padding = reduction.getPadding();
+    auto isOne = [](std::optional<ArrayRef<int64_t>> list, int64_t d) {
+      return !list || (*list)[d] == 1;
+    };
+    return keeping([&](int64_t d) {
+      return isOne(reduction.getWindowDimensions(), d) && isOne(reduction.getWindowStrides(), d) &&
+             isOne(reduction.getBaseDilations(), d) &&
+             (!padding ||
+              (!padding->getValues<int64_t>()[2 * d] && !padding->getValues<int64_t>()[2 * d + 1]));
+    });
+  }
+
+  bool convolution(ConvolutionOp convolve) {
+    ConvDimensionNumbersAttr numbers = convolve.getDimensionNumbers();
+    if (convolve.getBatchGroupCount() != 1)
+      return true;
+    int64_t batch = numbers.getOutputBatchDimension(),
+            feature = numbers.getOutputFeatureDimension();
+    found.operands[0][numbers.getInputBatchDimension()] = found.results[0][batch] =
+        found.add(output()[batch]);
+    if (convolve.getFeatureGroupCount() == 1)
+      found.operands[1][numbers.getKernelOutputFeatureDimension()] = found.results[0][feature] =
+          found.add(output()[feature]);
+    return true;
+  }
+
+  /// The result runs along the indices, and along what a slice takes whole of the operand.
+  bool gather(GatherOp lookup) {
+    GatherDimensionNumbersAttr numbers = lookup.getDimensionNumbers();
+    SmallVector<int64_t> dropped =
+        joined(numbers.getCollapsedSliceDims(), numbers.getOperandBatchingDims());
+    int64_t inOperand = 0, inIndices = 0;
+    for (auto [d, size] : llvm::enumerate(output())) {
+      if (!llvm::is_contained(numbers.getOffsetDims(), int64_t(d))) {
+        inIndices += inIndices == numbers.getIndexVectorDim();
+        found.operands[1][inIndices++] = found.results[0][d] = found.add(size);
+        continue;
+      }
+      while (llvm::is_contained(dropped, inOperand))
+        ++inOperand;
+      if (size != kDynamic && size == input()[inOperand])
+        found.operands[0][inOperand] = found.results[0][d] = found.add(size);
+      ++inOperand;
+    }
+    for (auto [own, ofIndices] :
+         llvm::zip(numbers.getOperandBatchingDims(), numbers.getStartIndicesBatchingDims()))
+      found.operands[0][own] = found.operands[1][ofIndices];
+    return true;
+  }
+
+  bool batchNorm(int64_t feature) {
+    Factors::OfTensor all =
+        found.add(input(), isa<BatchNormTrainingOp>(op) ? Factor::Whole : Factor::Parallel);
+    for (unsigned factor : all[feature])
+      found.factors[factor].role = Factor::Parallel;
+    for (Factors::OfTensor &tensor : llvm::concat<Factors::OfTensor>(found.operands, found.results))
+      tensor = tensor.size() == all.size() ? all : Factors::OfTensor{all[feature]};
     return true;
   }
 

@@ -2,6 +2,7 @@
 #include "hlokit/composite/Marker.h"
 #include "hlokit/composite/Passes.h"
 #include "hlokit/ir/Guards.h"
+#include "hlokit/rewrite/Shardings.h"
 
 #include <map>
 
@@ -277,13 +278,33 @@ private:
   SmallVector<std::pair<Operation *, Span>> unused;
 };
 
+/// A marker will be gone, so what it says of its value goes to an op outside the boundary.
+void moveAnnotationsOutside(const Boundary &boundary) {
+  for (Operation *marker : boundary.inputs) {
+    OpBuilder builder(marker);
+    marker->setOperand(0, carryAnnotations(builder, marker, marker->getOperand(0))[0]);
+  }
+  for (Operation *marker : llvm::make_filter_range(boundary.outputs, isAnnotated)) {
+    OpBuilder builder(marker->getBlock(), std::next(marker->getIterator()));
+    auto uses = llvm::to_vector(llvm::make_pointer_range(marker->getUses()));
+    // The marker would otherwise count as saying it already.
+    OwningOpRef<Operation *> speaker = marker->clone();
+    marker->setDiscardableAttrs(builder.getDictionaryAttr({}));
+    Value outside = carryAnnotations(builder, *speaker, marker->getResult(0))[0];
+    for (OpOperand *use : uses)
+      use->set(outside);
+  }
+}
+
 LogicalResult buildComposites(ModuleOp module, bool strict) {
   FailureOr<std::vector<Boundary>> boundaries = findBoundaries(module);
   if (failed(boundaries))
     return failure();
   DenseMap<Block *, SmallVector<const Boundary *>> byBlock;
-  for (const Boundary &boundary : *boundaries)
+  for (const Boundary &boundary : *boundaries) {
+    moveAnnotationsOutside(boundary);
     byBlock[boundary.anyMarker()->getBlock()].push_back(&boundary);
+  }
 
   SmallVector<Block *> innerFirst;
   module.walk([&](Block *block) {

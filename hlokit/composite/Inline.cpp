@@ -4,6 +4,7 @@
 #include "hlokit/composite/Passes.h"
 #include "hlokit/ir/Callees.h"
 #include "hlokit/rewrite/Functions.h"
+#include "hlokit/rewrite/Shardings.h"
 
 using namespace mlir;
 using stablehlo::CompositeOp;
@@ -32,6 +33,8 @@ struct LegalizeCompositeToCall
       auto call = func::CallOp::create(builder, op.getLoc(), op.getDecompositionAttr(),
                                        op.getResultTypes(), op.getOperands());
       call->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+      // Shardy goes into a call.
+      call->removeDiscardableAttr(kSdyShardingRule);
       op->replaceAllUsesWith(call);
       op.erase();
     });
@@ -54,7 +57,9 @@ private:
   SmallVector<CompositeOp> selected(Operation *root) {
     SmallVector<CompositeOp> found;
     root->walk<WalkOrder::PreOrder>([&](CompositeOp op) {
-      if (llvm::is_contained(except, op.getName()) ||
+      // Without a result, there is no value to say its sharding of.
+      if ((op.getNumResults() == 0 && isAnnotated(op)) ||
+          llvm::is_contained(except, op.getName()) ||
           (!only.empty() && !llvm::is_contained(only, op.getName())))
         return WalkResult::advance();
       found.push_back(op);
@@ -111,8 +116,10 @@ private:
     while (!pending.empty()) {
       CompositeOp op = pending.pop_back_val();
       OpBuilder builder(op);
-      op.replaceAllUsesWith(copyBody(builder, callees.calleeOf(op), op.getOperands(), site,
-                                     [&](Operation *copy) { pending.append(selected(copy)); }));
+      SmallVector<Value> results =
+          copyBody(builder, callees.calleeOf(op), op.getOperands(), site,
+                   [&](Operation *copy) { pending.append(selected(copy)); });
+      op.replaceAllUsesWith(carryAnnotations(builder, op, results));
       op.erase();
     }
   }

@@ -1,6 +1,9 @@
 #include "hlokit/composite/Outliner.h"
 
+#include "hlokit/analysis/FunctionFactors.h"
 #include "hlokit/rewrite/EqualFunctions.h"
+#include "hlokit/rewrite/ShardingRule.h"
+#include "hlokit/rewrite/Shardings.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -34,6 +37,8 @@ std::string decompositionName(StringRef name, int64_t index) {
 }
 
 } // namespace
+
+Outliner::Outliner(ModuleOp module) : symbols(module), writesShardingRules(hasMesh(module)) {}
 
 func::FuncOp Outliner::share(StringRef name, OwningOpRef<func::FuncOp> function, Operation *user) {
   Family &family = families[name];
@@ -70,6 +75,7 @@ CompositeOp Outliner::create(OpBuilder &builder, Location location, const Compos
   OperationState state(location, CompositeOp::getOperationName());
   state.addOperands(operands);
   isolate(*function, state.operands);
+  state.addAttributes(hoistAnnotations(block));
   state.addTypes(results.getOperandTypes());
   function->setType(builder.getFunctionType(block.getArgumentTypes(), state.types));
 
@@ -81,6 +87,14 @@ CompositeOp Outliner::create(OpBuilder &builder, Location location, const Compos
     state.addAttribute("composite_attributes", info.attributes.getDictionary(builder.getContext()));
   if (info.version != 0)
     state.addAttribute("version", builder.getI32IntegerAttr(info.version));
+  if (writesShardingRules) {
+    auto [rule, isNew] = shardingRules.try_emplace(decomposition);
+    if (isNew)
+      if (std::optional<Factors> factors = FunctionFactors(symbols).of(decomposition))
+        rule->second = shardingRuleOf(*factors, builder.getContext());
+    if (rule->second)
+      state.addAttribute(kSdyShardingRule, rule->second);
+  }
   return cast<CompositeOp>(builder.create(state));
 }
 

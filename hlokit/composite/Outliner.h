@@ -26,11 +26,13 @@ public:
   using BodyBuilder = llvm::function_ref<llvm::SmallVector<mlir::Value>(
       mlir::OpBuilder &builder, mlir::ValueRange arguments)>;
 
-  explicit Outliner(mlir::ModuleOp module) : symbols(module) {}
+  explicit Outliner(mlir::ModuleOp module);
 
   /// Creates a composite at the builder's position. The body may make composites itself, and may
   /// use any value that is in sight there: a constant is cloned into the decomposition, and any
   /// other becomes a trailing operand. A decomposition equal to an earlier one is shared.
+  /// The composite takes over the shardings of its results. In a module with a mesh, it also gets
+  /// the sharding rule that follows from the decomposition.
   mlir::stablehlo::CompositeOp create(mlir::OpBuilder &builder, mlir::Location location,
                                       const CompositeInfo &info, mlir::ValueRange operands,
                                       BodyBuilder body);
@@ -63,6 +65,8 @@ private:
 
   mlir::SymbolTable symbols;
   llvm::StringMap<Family> families;
+  bool writesShardingRules;
+  llvm::DenseMap<mlir::Operation *, mlir::Attribute> shardingRules;
 };
 
 } // namespace hlokit

@@ -1,4 +1,5 @@
 #include "hlokit/composite/Passes.h"
+#include "hlokit/ir/Annotations.h"
 
 using namespace mlir;
 using stablehlo::CompositeOp;
@@ -12,6 +13,15 @@ namespace {
 
 CompositeInfo describe(Operation *op, const NamedAttrList &attributes, int32_t version) {
   return {op->getName().getStringRef().str(), attributes, version};
+}
+
+/// Where the results lie is said of the composite itself, and is nothing for its kernel to read.
+NamedAttrList kernelAttributes(Operation *op) {
+  NamedAttrList attributes(op->getAttrDictionary());
+  for (StringRef name : kAnnotations)
+    attributes.erase(name);
+  attributes.erase(kSdyShardingRule);
+  return attributes;
 }
 
 StringRef nearestOpName(MLIRContext *context, StringRef name) {
@@ -36,7 +46,9 @@ LogicalResult checkOpName(MLIRContext *context, StringRef name) {
   }
   if (op->hasTrait<OpTrait::IsTerminator>())
     return error() << "is a terminator, which cannot be wrapped";
-  if (op->hasInterface<SymbolOpInterface>() || name == CompositeOp::getOperationName())
+  // A partitioner would not find Shardy's ops in a composite.
+  if (op->hasInterface<SymbolOpInterface>() || op->getDialectNamespace() == "sdy" ||
+      name == CompositeOp::getOperationName())
     return error() << "cannot be wrapped";
   return success();
 }
@@ -84,7 +96,7 @@ private:
       return selector(op);
     if (!named.contains(op->getName()))
       return std::nullopt;
-    CompositeInfo info = describe(op, op->getAttrDictionary(), versionOption);
+    CompositeInfo info = describe(op, kernelAttributes(op), versionOption);
     if (!namespaceOption.empty())
       info.name = (namespaceOption + "." + op->getName().stripDialect()).str();
     return info;
@@ -134,7 +146,7 @@ createStablehloWrapInCompositePass(std::function<bool(Operation *)> shouldWrap,
       [=, shouldWrap = std::move(shouldWrap)](Operation *op) -> std::optional<CompositeInfo> {
         if (!shouldWrap(op))
           return std::nullopt;
-        return describe(op, op->getAttrDictionary(), compositeVersion);
+        return describe(op, kernelAttributes(op), compositeVersion);
       });
 }
 

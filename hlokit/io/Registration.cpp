@@ -3,10 +3,11 @@
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/composite/Passes.h"
 #include "hlokit/interpreter/TestOps.h"
-#include "hlokit/rewrite/Guards.h"
+#include "hlokit/rewrite/Inline.h"
 #include "hlokit/sdy/Attributes.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Shape/IR/Shape.h"
@@ -39,8 +40,8 @@ class CallingThread final : public llvm::ThreadPoolInterface {
 void registerCompositePasses() { registerGeneratedPasses(); }
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<arith::ArithDialect, func::FuncDialect, quant::QuantDialect, shape::ShapeDialect,
-                  tensor::TensorDialect>();
+  registry.insert<arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+                  quant::QuantDialect, shape::ShapeDialect, tensor::TensorDialect>();
   registerCallInliner(registry);
   registry.insert<chlo::ChloDialect, sdy::SdyDialect, stablehlo::StablehloDialect>();
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();

@@ -2,6 +2,7 @@
 
 #include "hlokit/rewrite/Erase.h"
 #include "hlokit/rewrite/Retype.h"
+#include "hlokit/rewrite/Shardings.h"
 #include "hlokit/transforms/Passes.h"
 #include "hlokit/transforms/chlo/Functions.h"
 #include "hlokit/transforms/chlo/Structured.h"
@@ -147,8 +148,8 @@ LogicalResult lower(Operation *op) {
   FailureOr<Values> values = emitLowering(builder, op);
   HLOKIT_TRY(values);
   for (auto [result, value] : llvm::zip(op->getResults(), *values))
-    result.replaceAllUsesWith(
-        retype(builder, builder.convert(value, getElementTypeOrSelf(result)), result.getType()));
+    value = retype(builder, builder.convert(value, getElementTypeOrSelf(result)), result.getType());
+  op->replaceAllUsesWith(carryAnnotations(builder, op, *values));
   // Sizes are read before it is known whether anything needs them.
   SmallVector<Operation *> added;
   for (Operation *each = op->getPrevNode(); each != before; each = each->getPrevNode())

@@ -1,4 +1,5 @@
 include "mlir/Pass/PassBase.td"
+include "hlokit/transforms/sharding/Passes.td"
 include "hlokit/transforms/simplify/Passes.td"
 
 def AnnotateInferredTypesPass : Pass<"hlokit-annotate-inferred-types"> {

@@ -2,9 +2,12 @@
 #include "hlokit/ir/Callees.h"
 #include "hlokit/rewrite/Erase.h"
 #include "hlokit/rewrite/Retype.h"
+#include "hlokit/rewrite/Shardings.h"
+#include "hlokit/sdy/Ops.h"
 #include "hlokit/transforms/Passes.h"
 #include "hlokit/transforms/shapes/Assertions.h"
 #include "hlokit/transforms/shapes/Guards.h"
+#include "hlokit/transforms/shapes/Pieces.h"
 #include "hlokit/transforms/shapes/ResultTypes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
 #include "hlokit/transforms/shapes/Specializations.h"
@@ -35,7 +38,7 @@ bool followsOperands(Operation *op) {
     return call.getCalledComputations().empty() || takesSizes(op) ||
            call.getCallTargetName() == "ApproxTopK";
   return isa<func::CallOp, func::FuncOp, UnrealizedConversionCastOp>(op) ||
-         (isa_and_present<StablehloDialect, chlo::ChloDialect>(op->getDialect()) &&
+         (isa_and_present<StablehloDialect, chlo::ChloDialect, sdy::SdyDialect>(op->getDialect()) &&
           !isa<AsyncStartOp>(op));
 }
 
@@ -61,7 +64,10 @@ void sharpenAll(ValueRange values, TypeRange known) {
 void replaceByConstant(Value value, Attribute constant) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  value.replaceAllUsesWith(ConstantOp::create(builder, value.getLoc(), constant));
+  Value known = ConstantOp::create(builder, value.getLoc(), constant);
+  if (Operation *op = value.getDefiningOp(); op && op->getNumResults() == 1)
+    known = carryAnnotations(builder, op, known)[0];
+  value.replaceAllUsesWith(known);
 }
 
 ValueRange returnedBy(Region &region) { return region.front().getTerminator()->getOperands(); }
@@ -138,12 +144,14 @@ private:
       return refineLoop(loop);
     if (auto scan = dyn_cast<chlo::ScanOp>(op))
       sharpenScanArguments(scan);
+    if (isa<sdy::ManualComputationOp, sdy::NamedComputationOp>(op))
+      return refineComputation(op);
     HLOKIT_TRY(refineRegions(op));
     if (calleeName(op))
       return refineCall(op);
     if (isa<UnrealizedConversionCastOp>(op))
       return resolveCast(op);
-    if (isIdentity(op))
+    if (isIdentity(op) && !isAnnotated(op))
       return replace(op, op->getOperand(0));
     if (!followsOperands(op))
       return op;
@@ -170,8 +178,10 @@ private:
   LogicalResult sharpenResults(Operation *op) {
     if (areStatic(op->getResultTypes()))
       return success();
-    FailureOr<Types> types =
-        isa<IfOp, CaseOp>(op) ? branchTypes(op) : deduceResultTypes(op, functions.symbols);
+    FailureOr<Types> types = isa<IfOp, CaseOp>(op) ? branchTypes(op)
+                             : op->hasTrait<sdy::KeepsValue>()
+                                 ? Types(op->getOperandTypes())
+                                 : deduceResultTypes(op, functions.symbols);
     HLOKIT_TRY(types);
     sharpenAll(op->getResults(), *types);
     return success();
@@ -210,6 +220,14 @@ private:
     Operation *marker = ConstantOp::create(builder, op->getLoc(), builder.getBoolAttr(false));
     op->erase();
     return marker;
+  }
+
+  FailureOr<Operation *> refineComputation(Operation *op) {
+    Region &body = op->getRegion(0);
+    sharpenAll(body.getArguments(), typesInside(op, functions.symbols));
+    HLOKIT_TRY(refineRegions(op));
+    sharpenAll(op->getResults(), typesOutside(op, functions.symbols));
+    return op;
   }
 
   static void sharpenScanArguments(chlo::ScanOp op) {

@@ -4,6 +4,7 @@
 #include "hlokit/analysis/Uses.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
+#include "hlokit/sdy/Ops.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -132,6 +133,9 @@ bool mayHoldSizes(Type type) {
 DenseElementsAttr constantSizes(Value value) {
   // Not `m_Constant`, which hides the value of an annotated constant.
   Operation *source = value.getDefiningOp();
+  // Under explicit axes, JAX puts a constraint after every op. It stays, and so says what it did.
+  while (source && source->hasTrait<sdy::KeepsValue>())
+    source = source->getOperand(0).getDefiningOp();
   if (!source || !isConstant(source) || !mayHoldSizes(value.getType()))
     return nullptr;
   return source->getAttrOfType<DenseElementsAttr>(source->hasAttr("value") ? "value" : "shape");

@@ -3,6 +3,7 @@
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Constants.h"
+#include "hlokit/rewrite/Shardings.h"
 #include "hlokit/transforms/shapes/ResultTypes.h"
 #include "hlokit/transforms/shapes/Sizes.h"
 #include "hlokit/transforms/shapes/Types.h"
@@ -141,6 +142,8 @@ LogicalResult dropShapeOperands(CustomCallOp op) {
   }
   op->eraseOperands(dropped);
   op->removeDiscardableAttr("indices_of_shape_operands");
+  // It lists the operands, and sizes that were not known.
+  op->removeDiscardableAttr(kSdyShardingRule);
   return success();
 }
 
@@ -202,7 +205,8 @@ FailureOr<Operation *> makeStatic(Operation *op, SymbolTable &symbols) {
     created->erase();
     return failure();
   }
-  op->replaceAllUsesWith(created);
+  OpBuilder builder(op);
+  op->replaceAllUsesWith(carryAnnotations(builder, op, created->getResults()));
   op->erase();
   return created;
 }
