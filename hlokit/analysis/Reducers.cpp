@@ -21,3 +21,13 @@ std::optional<hlokit::Reducer> hlokit::recognizeReducer(Region &region) {
       .Case([](XorOp) { return Reducer::Xor; })
       .Default(std::nullopt);
 }
+
+Type hlokit::promotedType(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  unsigned i = operand.getOperandNumber(), count = op->getNumResults();
+  if (isa<ReduceOp, ReduceWindowOp>(op))
+    return op->getResult(i % count).getType();
+  if (isa<ScatterOp, AllReduceOp, ReduceScatterOp, CollectiveReduceOp>(op) && i != count)
+    return op->getResult(i % (count + 1)).getType();
+  return isa<SelectAndScatterOp>(op) && i > 0 ? op->getResult(0).getType() : nullptr;
+}

@@ -1,5 +1,6 @@
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 
+#include "hlokit/analysis/Reducers.h"
 #include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -35,18 +36,6 @@ ElementsAttr constantValue(Operation *op) {
     return DenseElementsAttr::get(RankedTensorType::get({}, cast<TypedAttr>(value).getType()),
                                   value);
   return dyn_cast_if_present<ElementsAttr>(value);
-}
-
-/// Ops that accumulate promote their inputs to the types of their results, which for quantized ones
-/// takes the scales. Null for any other operand.
-Type promotedType(OpOperand &operand) {
-  Operation *op = operand.getOwner();
-  unsigned i = operand.getOperandNumber(), count = op->getNumResults();
-  if (isa<ReduceOp, ReduceWindowOp>(op))
-    return op->getResult(i % count).getType();
-  if (isa<ScatterOp, AllReduceOp, ReduceScatterOp, CollectiveReduceOp>(op) && i != count)
-    return op->getResult(i % (count + 1)).getType();
-  return isa<SelectAndScatterOp>(op) && i > 0 ? op->getResult(0).getType() : nullptr;
 }
 
 void appendLeaves(Type type, SmallVectorImpl<Type> &leaves) {
