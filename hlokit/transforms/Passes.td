@@ -1,4 +1,6 @@
 include "mlir/Pass/PassBase.td"
+include "hlokit/transforms/expand/Passes.td"
+include "hlokit/transforms/quant/Passes.td"
 include "hlokit/transforms/sharding/Passes.td"
 include "hlokit/transforms/simplify/Passes.td"
 

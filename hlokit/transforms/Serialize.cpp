@@ -1,6 +1,7 @@
 #include "hlokit/transforms/Serialize.h"
 
 #include "hlokit/transforms/ChloLowering.h"
+#include "hlokit/transforms/expand/Compatibility.h"
 
 using namespace mlir;
 
@@ -8,19 +9,24 @@ namespace hlokit {
 namespace {
 
 constexpr Version kFirstWithComposites(0, 19), kFirstStable(1, 0);
+constexpr Version kNewest = Version::getCurrentVersion();
 
-/// Calls `use` with the module, or with a copy in which CHLO ops are lowered.
-LogicalResult withoutChlo(ModuleOp module, bool asComposites,
-                          function_ref<LogicalResult(ModuleOp)> use) {
-  Dialect *chlo = module.getContext()->getLoadedDialect("chlo");
-  auto findChlo = [&](Operation *op) {
-    return op->getDialect() == chlo ? WalkResult::interrupt() : WalkResult::advance();
+/// Calls `use` with the module, or with a copy in which CHLO ops are lowered and the ops that
+/// `target` lacks are expanded.
+LogicalResult withOpsOf(Version target, ModuleOp module, bool asComposites,
+                        function_ref<LogicalResult(ModuleOp)> use) {
+  MLIRContext *context = module.getContext();
+  Dialect *chlo = context->getLoadedDialect("chlo");
+  expanding::OlderForms olderForms(context, target);
+  auto findWork = [&](Operation *op) {
+    bool isWork = (chlo && op->getDialect() == chlo) || olderForms.wouldExpand(op);
+    return isWork ? WalkResult::interrupt() : WalkResult::advance();
   };
-  if (!chlo || !module.walk(findChlo).wasInterrupted())
+  if (!module.walk(findWork).wasInterrupted())
     return use(module);
   OwningOpRef<ModuleOp> copy = module.clone();
-  if (failed(asComposites ? lowerChloForArtifact(*copy) : lowerChlo(*copy)))
-    return failure();
+  HLOKIT_TRY(asComposites ? lowerChloForArtifact(*copy) : lowerChlo(*copy));
+  expandAll(*copy, [&](MLIRContext *, RewritePatternSet *set) { olderForms.addTo(*set); });
   return use(*copy);
 }
 
@@ -29,7 +35,7 @@ LogicalResult withoutChlo(ModuleOp module, bool asComposites,
 LogicalResult serialize(ModuleOp module, StringRef target, raw_ostream &os,
                         ArtifactOptions options) {
   if (target.empty())
-    return withoutChlo(module, /*asComposites=*/true, [&](ModuleOp lowered) {
+    return withOpsOf(kNewest, module, /*asComposites=*/true, [&](ModuleOp lowered) {
       FailureOr<Version> oldest = oldestVersion(lowered);
       return failed(oldest) ? failure()
                             : writeArtifact(lowered, std::max(*oldest, kFirstStable), os, options);
@@ -37,15 +43,14 @@ LogicalResult serialize(ModuleOp module, StringRef target, raw_ostream &os,
   FailureOr<Version> version = parseTarget(target, UnknownLoc::get(module.getContext()));
   if (failed(version))
     return failure();
-  return withoutChlo(module, *version >= kFirstWithComposites, [&](ModuleOp lowered) {
-    return writeArtifact(lowered, *version, os, options);
-  });
+  return withOpsOf(*version, module, *version >= kFirstWithComposites,
+                   [&](ModuleOp lowered) { return writeArtifact(lowered, *version, os, options); });
 }
 
 FailureOr<Version> oldestTarget(ModuleOp module) {
   FailureOr<Version> version;
   auto find = [&](ModuleOp lowered) { return version = oldestVersion(lowered); };
-  if (failed(withoutChlo(module, /*asComposites=*/false, find)))
+  if (failed(withOpsOf(kNewest, module, /*asComposites=*/false, find)))
     return failure();
   return version;
 }

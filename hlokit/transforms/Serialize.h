@@ -8,11 +8,12 @@
 namespace hlokit {
 
 /// `target` is "X.Y.Z" or "current", or empty for the oldest version from 1.0.0 on that can hold
-/// the program. Nothing is written on failure.
+/// the program as it is. Ops that a given target lacks are written with older ones where that is
+/// possible. Nothing is written on failure.
 mlir::LogicalResult serialize(mlir::ModuleOp module, llvm::StringRef target, llvm::raw_ostream &os,
                               ArtifactOptions options = {});
 
-/// The oldest version that `serialize` accepts for this program.
+/// The oldest version that has all the ops of this program, so that none is expanded.
 mlir::FailureOr<Version> oldestTarget(mlir::ModuleOp module);
 
 } // namespace hlokit
