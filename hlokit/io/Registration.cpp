@@ -5,6 +5,7 @@
 #include "hlokit/interpreter/TestOps.h"
 #include "hlokit/rewrite/Inline.h"
 #include "hlokit/sdy/Attributes.h"
+#include "hlokit/transforms/Folders.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -44,6 +45,7 @@ void registerDialects(DialectRegistry &registry) {
                   quant::QuantDialect, shape::ShapeDialect, tensor::TensorDialect>();
   registerCallInliner(registry);
   registry.insert<chlo::ChloDialect, sdy::SdyDialect, stablehlo::StablehloDialect>();
+  registerFolders(registry);
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
 }
 

@@ -5,6 +5,8 @@
 #include "hlokit/rewrite/Functions.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#include <map>
+
 using namespace mlir;
 
 namespace hlokit {
@@ -33,10 +35,9 @@ LogicalResult rewriteModule(ModuleOp module, const FrozenRewritePatternSet &patt
   FunctionSweeper sweeper(module);
   Callees callees(symbols);
   // Callees come first, since a function that loses its side effects may leave a call dead.
-  SmallVector<std::pair<int64_t, func::FuncOp>> functions;
+  std::multimap<int64_t, func::FuncOp> functions;
   for (func::FuncOp function : module.getOps<func::FuncOp>())
-    functions.emplace_back(callees.summarize(function).depth, function);
-  llvm::stable_sort(functions, llvm::less_first());
+    functions.emplace(callees.summarize(function).depth, function);
   for (func::FuncOp function : llvm::make_second_range(functions))
     if (failed(rewriteFunction(function, patterns, folds, &callees)))
       return failure();

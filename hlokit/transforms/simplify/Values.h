@@ -1,0 +1,47 @@
+#pragma once
+
+#include "hlokit/ir/Ops.h"
+
+// What a rule may ask about a value. None of these sees through an annotated op.
+
+namespace hlokit::simplify {
+
+/// Whether each element of the result is an element of one of `movedOperands`.
+bool movesElements(mlir::Operation *op);
+mlir::OperandRange movedOperands(mlir::Operation *op);
+
+/// Whether the op rounds to a quantized type or computes on one, so that no algebra holds for it.
+/// Moving elements within one per-tensor type does not count.
+bool computesQuantized(mlir::Operation *op);
+
+/// The op that defines `value`, if a rule may look through it.
+mlir::Operation *producer(mlir::Value value);
+
+template <typename OpType>
+OpType producer(mlir::Value value) {
+  auto op = value.getDefiningOp<OpType>();
+  return op && producer(value) ? op : nullptr;
+}
+
+/// A quantized constant gives its stored integers.
+mlir::ElementsAttr constantOf(mlir::Value value);
+/// A constant with the one number that all elements of `value` are, in any shape.
+mlir::SplatElementsAttr splatOf(mlir::Value value);
+/// The same, for integers and booleans.
+std::optional<llvm::APSInt> integerOf(mlir::Value value);
+
+/// Equal constants count as the same.
+bool isSameValue(mlir::Value a, mlir::Value b);
+/// One op may use it several times.
+bool hasOneUser(mlir::Value value);
+
+bool hasStaticShape(mlir::Value value);
+/// Of a static tensor, and INT64_MAX for anything else.
+int64_t elementCount(mlir::Value value);
+bool holds(mlir::Value value, unsigned elementKinds);
+llvm::ArrayRef<int64_t> shapeOf(mlir::Value value);
+
+/// Whether the op compares integers in the order of their type, which `compare_type` can override.
+bool comparesIntegers(mlir::stablehlo::CompareOp op);
+
+} // namespace hlokit::simplify
