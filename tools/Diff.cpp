@@ -1,46 +1,59 @@
-#include "hlokit/compare/Comparison.h"
-#include "hlokit/support/Files.h"
+#include "hlokit/compare/Diff.h"
+
+#include "hlokit/arrays/Arrays.h"
 #include "tools/Inputs.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 
 namespace hlokit::tools {
-namespace {
 
 constexpr StringRef kDiffHelp =
-    R"(Runs two programs on the same inputs, random unless given, and reports the largest error
-of each result. If they differ, it names the first composite that does, and exits with 1.
+    R"(Holds program B to program A, on the inputs given or on several kinds of made-up ones, and
+allows for their rounding noise. If they differ, it names the first place that does. The exit
+status is 0 only if they were shown to agree.
 
 Usage: hlokit diff A B [IN.npy...] [options]
 
 Example:
-  hlokit diff model.mlir raised.mlir --inputs in.npz --rtol 1e-3
+  hlokit diff model.mlir raised.mlir
 
-  --atol X, --rtol X  Floats agree if |a - b| <= atol + rtol * |a| (1e-5 and 1e-4)
+  --save-inputs OUT   Save the inputs of the trial that differs, as .npz
 )";
-
-} // namespace
 
 LogicalResult diff(CommandLine line, MLIRContext &context) {
   cl::opt<std::string> firstPath(cl::Positional, cl::desc("A"), cl::Required);
   cl::opt<std::string> secondPath(cl::Positional, cl::desc("B"), cl::Required);
-  cl::opt<double> absolute("atol", cl::init(1e-5)), relative("rtol", cl::init(1e-4));
+  cl::opt<std::string> savedInputs("save-inputs");
   Inputs inputs;
-  parseOptions(line, (kDiffHelp + kInputHelp).str());
-  if (!(absolute >= 0 && relative >= 0))
-    return emitError(UnknownLoc::get(&context)) << "--atol and --rtol must be 0 or more";
+  VerdictFlags flags;
+  parseOptions(line, (kDiffHelp + kVerdictHelp + kInputHelp).str());
+  CompareOptions options;
+  if (failed(flags.fill(options, context)))
+    return failure();
 
-  LoadedProgram first, second;
-  if (failed(first.load(firstPath, context)) || failed(second.load(secondPath, context)))
+  // Beside a saved export, a plain file has no entries to pick from.
+  auto open = [&](StringRef path, StringRef other) {
+    using llvm::sys::fs::is_directory;
+    return inputs.open(path, context, is_directory(path) || !is_directory(other));
+  };
+  FailureOr<LoadedProgram> first = open(firstPath, secondPath);
+  if (failed(first))
     return failure();
-  FailureOr<Tensors> arguments = inputs.make(*first.entry, /*randomByDefault=*/true);
-  if (failed(arguments))
+  FailureOr<LoadedProgram> second = open(secondPath, firstPath);
+  if (failed(second))
     return failure();
-  return writeFile("-", &context, [&](raw_ostream &os) {
-    return success(compareRuns(*first.entry, *second.entry, *arguments, {absolute, relative},
-                               inputs.options(), os)
-                       .value_or(false));
-  });
+  first->subject.borrowWeights(second->subject);
+  second->subject.borrowWeights(first->subject);
+  if (failed(inputs.fill(options, first->subject)))
+    return failure();
+
+  FailureOr<DiffReport> report = diffPrograms(first->subject, second->subject, options);
+  if (failed(report) || failed(printReport(report->describe(), context)))
+    return failure();
+  if (report->differs && !savedInputs.empty())
+    std::ignore = saveArrays(report->inputs, savedInputs, &context);
+  return success(report->agrees());
 }
 
 } // namespace hlokit::tools

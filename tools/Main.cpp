@@ -19,7 +19,9 @@ Usage: hlokit COMMAND [options]
 
   info FILE             Verify; print the signature, op counts and tree of composites
   run FILE              Run on arrays from .npy or .npz files, or on random ones
-  diff A B              Run both on the same inputs, and report the largest errors
+  diff A B              Say whether two programs compute the same, and where they first differ
+  check FILE            Hold a back end to the interpreter; cut out what it gets wrong
+  extract FILE -o DIR   Save a test case for each distinct composite or op
   view FILE -o OUT.svg  Draw the graph, with composites as nested boxes
   opt, translate        The same as hlokit-opt and hlokit-translate
 
@@ -41,6 +43,8 @@ Tool findTool(StringRef name) {
       .Case("info", info)
       .Case("run", run)
       .Case("diff", diff)
+      .Case("check", check)
+      .Case("extract", extract)
       .Case("view", view)
       .Default(nullptr);
 }

@@ -1,4 +1,5 @@
 #include "hlokit/arrays/Arrays.h"
+#include "hlokit/compare/Arguments.h"
 #include "hlokit/compare/Results.h"
 #include "hlokit/support/Files.h"
 #include "tools/Inputs.h"
@@ -19,6 +20,7 @@ Example:
 
   -o OUT              Save the results: one as .npy, or all as .npz with keys arr_0, arr_1, ...
   --profile           Print the time by op and by composite
+  --random            Make up the inputs, with dynamic sizes of 2
 )";
 
 } // namespace
@@ -29,16 +31,20 @@ LogicalResult run(CommandLine line, MLIRContext &context) {
   Inputs inputs;
   parseOptions(line, (kRunHelp + kInputHelp).str());
 
-  LoadedProgram program;
-  if (failed(program.load(path, context)))
+  FailureOr<LoadedProgram> program = inputs.open(path, context);
+  CompareOptions options;
+  if (failed(program) || failed(inputs.fill(options, program->subject)))
     return failure();
-  FailureOr<Tensors> arguments = inputs.make(*program.entry, /*randomByDefault=*/false);
-  if (failed(arguments))
+  const Subject &subject = program->subject;
+  if (!options.inputs)
+    options.inputs = inputs.isRandom ? randomArguments(subject, inputs.seed, inputs.dynamicSize)
+                                     : loadArguments(subject, {});
+  if (!options.inputs)
     return failure();
   Profile profile;
-  RunOptions options = inputs.options();
-  options.profile = profiles ? &profile : nullptr;
-  FailureOr<Tensors> results = interpret(*program.module, *arguments, options);
+  options.run.profile = profiles ? &profile : nullptr;
+  FailureOr<Tensors> results =
+      interpret(*program->module, subject.withWeights(*options.inputs), options.run);
   if (failed(results) ||
       (!outputPath.empty() && failed(saveArrays(*results, outputPath, &context))))
     return failure();

@@ -19,6 +19,8 @@ mlir::LogicalResult translate(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult info(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult run(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult diff(CommandLine line, mlir::MLIRContext &context);
+mlir::LogicalResult check(CommandLine line, mlir::MLIRContext &context);
+mlir::LogicalResult extract(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult view(CommandLine line, mlir::MLIRContext &context);
 
 /// Fills in the declared options, or exits. `--help` and `-h` print `help`, which leaves out the

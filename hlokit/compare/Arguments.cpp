@@ -1,6 +1,5 @@
 #include "hlokit/compare/Arguments.h"
 
-#include "hlokit/analysis/Ports.h"
 #include "hlokit/arrays/Arrays.h"
 #include "hlokit/compare/Keys.h"
 #include "hlokit/ir/Ops.h"
@@ -16,31 +15,13 @@ using namespace mlir;
 namespace hlokit {
 namespace {
 
-SmallVector<Type> leafTypes(func::FuncOp function) {
-  SmallVector<Type> leaves;
-  TupleType::get(function.getContext(), function.getArgumentTypes()).getFlattenedTypes(leaves);
-  return leaves;
-}
-
-/// One for each array that the function takes. The leaves of a tuple have none.
-SmallVector<std::string> arrayNames(func::FuncOp function) {
-  SmallVector<std::string> names;
-  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
-    SmallVector<Type> leaves;
-    TupleType::get(function.getContext(), type).getFlattenedTypes(leaves);
-    for (Type leaf : leaves)
-      if (!isa<stablehlo::TokenType>(leaf))
-        names.emplace_back(leaf == type ? argumentName(function, index) : "");
-  }
-  return names;
-}
-
 /// Makes a token for each token, and asks `make` for the other arguments in order.
-FailureOr<Tensors> makeArguments(func::FuncOp function,
+FailureOr<Tensors> makeArguments(const Subject &subject,
                                  function_ref<Tensor(TensorType, ElementType)> make) {
   Tensors arguments;
   try {
-    for (Type type : leafTypes(function)) {
+    for (const Subject::Input &input : subject.inputs()) {
+      Type type = input.type;
       std::optional<ElementType> element = elementTypeOf(type);
       if (isa<stablehlo::TokenType>(type))
         arguments.push_back(Tensor::token());
@@ -50,13 +31,31 @@ FailureOr<Tensors> makeArguments(func::FuncOp function,
         fail("no array can stand for " + shortType(type));
     }
   } catch (const RunError &error) {
-    return function.emitError() << "argument " << arguments.size() << ": " << Twine(error.what());
+    return emitError(subject.function.getLoc())
+           << "argument " << arguments.size() << ": " << Twine(error.what());
   }
   return arguments;
 }
 
-/// Only a type that NumPy lacks is converted to. The interpreter reports any other mismatch.
-Tensor adapt(const Array &array, ElementType wanted) {
+Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &random) {
+  if (isComplex(type) || isFloat(type)) {
+    Tensor tensor = Tensor::allocate(isFloat(type) ? ElementType::F32 : ElementType::C64, shape);
+    float variance = shape.size() < 2 ? 1 : 1.0f / std::max<int64_t>(shape.back(), 1);
+    // The standard distributions are slow, and give other numbers in each library.
+    float step = std::sqrt(3 * variance) * 0x1p-31f;
+    std::generate_n(tensor.data<float>(), tensor.size() * (1 + isComplex(type)),
+                    [&] { return step * static_cast<int32_t>(random()); });
+    return tensor.as(type);
+  }
+  Tensor tensor = Tensor::allocate(ElementType::U8, shape);
+  std::generate_n(tensor.data<uint8_t>(), tensor.size(),
+                  [&] { return random() % (bitWidth(type) <= 2 ? 2 : 4); });
+  return tensor.as(type);
+}
+
+} // namespace
+
+Tensor adaptArray(const Array &array, ElementType wanted) {
   const Tensor &given = array.tensor;
   bool numpyLacksIt = numpyStorage(wanted) != wanted;
   if (array.isUntyped) {
@@ -81,34 +80,44 @@ Tensor adapt(const Array &array, ElementType wanted) {
   return given;
 }
 
-Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &random) {
-  if (isComplex(type) || isFloat(type)) {
-    Tensor tensor = Tensor::allocate(isFloat(type) ? ElementType::F32 : ElementType::C64, shape);
-    float variance = shape.size() < 2 ? 1 : 1.0f / std::max<int64_t>(shape.back(), 1);
-    // The standard distributions are slow, and give other numbers in each library.
-    float step = std::sqrt(3 * variance) * 0x1p-31f;
-    std::generate_n(tensor.data<float>(), tensor.size() * (1 + isComplex(type)),
-                    [&] { return step * static_cast<int32_t>(random()); });
-    return tensor.as(type);
-  }
-  Tensor tensor = Tensor::allocate(ElementType::U8, shape);
-  std::generate_n(tensor.data<uint8_t>(), tensor.size(),
-                  [&] { return random() % (bitWidth(type) <= 2 ? 2 : 4); });
-  return tensor.as(type);
+FailureOr<std::vector<Array>> loadArrays(StringRef path, MLIRContext *context) {
+  Buffer file = readFile(path, context);
+  if (!file)
+    return failure();
+  return readArrays(*file, context);
 }
 
-} // namespace
+LogicalResult loadWeights(Subject &subject, ArrayRef<std::string> paths) {
+  MLIRContext *context = subject.function.getContext();
+  for (auto [argument, path] : llvm::zip(subject.function.getArguments(), paths)) {
+    if (path.empty())
+      continue;
+    FailureOr<std::vector<Array>> read = loadArrays(path, context);
+    if (failed(read))
+      return failure();
+    try {
+      std::optional<ElementType> type = elementTypeOf(argument.getType());
+      if (read->size() != 1 || !type)
+        fail("expected one array of " + shortType(argument.getType()));
+      subject.weights[argument.getArgNumber()] = adaptArray(read->front(), *type);
+    } catch (const RunError &error) {
+      return emitFileError(context, path) << Twine(error.what());
+    }
+  }
+  return success();
+}
 
-FailureOr<Tensors> loadArguments(func::FuncOp function, ArrayRef<std::string> paths) {
+FailureOr<Tensors> loadArguments(const Subject &subject, ArrayRef<std::string> paths) {
+  func::FuncOp function = subject.function;
   MLIRContext *context = function.getContext();
   std::vector<Array> arrays;
-  SmallVector<std::string> names = arrayNames(function);
+  SmallVector<std::string> names;
+  for (const Subject::Input &input : subject.inputs())
+    if (!isa<stablehlo::TokenType>(input.type))
+      names.push_back(input.name);
   try {
     for (const std::string &path : paths) {
-      Buffer file = readFile(path, context);
-      if (!file)
-        return failure();
-      FailureOr<std::vector<Array>> read = readArrays(*file, context);
+      FailureOr<std::vector<Array>> read = loadArrays(path, context);
       if (failed(read))
         return failure();
       if (paths.size() > 1)
@@ -120,12 +129,12 @@ FailureOr<Tensors> loadArguments(func::FuncOp function, ArrayRef<std::string> pa
     return emitFileError(context, llvm::join(paths, ", ")) << Twine(error.what());
   }
   if (arrays.size() != names.size())
-    return function.emitError() << "@" << function.getName() << " takes " << names.size()
-                                << " arrays, but " << arrays.size() << " were given"
-                                << (paths.empty() ? "; use --inputs FILE or --random" : "");
+    return emitError(function.getLoc()) << "@" << function.getName() << " takes " << names.size()
+                                        << " arrays, but " << arrays.size() << " were given"
+                                        << (paths.empty() ? "; use --inputs FILE or --random" : "");
   auto next = arrays.begin();
-  return makeArguments(function,
-                       [&](TensorType, ElementType element) { return adapt(*next++, element); });
+  return makeArguments(
+      subject, [&](TensorType, ElementType element) { return adaptArray(*next++, element); });
 }
 
 FailureOr<Tensors> parseArguments(StringRef text, MLIRContext *context) {
@@ -144,9 +153,9 @@ FailureOr<Tensors> parseArguments(StringRef text, MLIRContext *context) {
   }
 }
 
-FailureOr<Tensors> randomArguments(func::FuncOp function, uint64_t seed, int64_t dynamicSize) {
+FailureOr<Tensors> randomArguments(const Subject &subject, uint64_t seed, int64_t dynamicSize) {
   std::mt19937_64 random(seed);
-  return makeArguments(function, [&](TensorType type, ElementType element) {
+  return makeArguments(subject, [&](TensorType type, ElementType element) {
     if (!type.hasRank())
       fail("a random input needs a rank");
     Dims shape(type.getShape());

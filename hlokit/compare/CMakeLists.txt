@@ -1,1 +1,1 @@
-hlokit_library(compare USES arrays composite portable)
+hlokit_library(compare USES arrays transforms)

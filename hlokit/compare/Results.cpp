@@ -71,13 +71,9 @@ void printTimes(StringRef heading, const llvm::StringMap<Profile::Entry> &entrie
 
 } // namespace
 
-std::complex<double> ElementReader::next() {
-  int64_t offset = position % block.size();
-  if (offset == 0)
-    cast(tensor.type, tensor.bytes + position * byteWidth(tensor.type), ElementType::C128,
-         block.data(), std::min<int64_t>(block.size(), tensor.size() - position));
-  ++position;
-  return block[offset];
+void ElementReader::refill() {
+  cast(tensor.type, tensor.bytes + position * byteWidth(tensor.type), ElementType::C128,
+       block.data(), std::min<int64_t>(block.size(), tensor.size() - position));
 }
 
 void printElements(DenseElementsAttr elements, raw_ostream &os) {

@@ -21,12 +21,34 @@ void printProfile(const Profile &profile, llvm::raw_ostream &os);
 class ElementReader {
 public:
   explicit ElementReader(const Tensor &tensor) : tensor(tensor.dense()) {}
-  std::complex<double> next();
+
+  std::complex<double> next() {
+    if (position % block.size() == 0)
+      refill();
+    return block[position++ % block.size()];
+  }
 
 private:
+  void refill();
+
   Tensor tensor;
   int64_t position = 0;
   std::array<std::complex<double>, 256> block;
 };
+
+/// NaN if either part is.
+inline double magnitude(std::complex<double> value) {
+  if (value.imag() == 0)
+    return std::fabs(value.real());
+  return std::isnan(value.real()) || std::isnan(value.imag()) ? NAN : std::abs(value);
+}
+
+/// Zero between two NaNs and between equal infinities, and infinite between those and all else.
+inline double distanceBetween(std::complex<double> a, std::complex<double> b) {
+  double distance = magnitude(a - b);
+  if (!std::isnan(distance))
+    return distance;
+  return a == b || (std::isnan(magnitude(a)) && std::isnan(magnitude(b))) ? 0 : INFINITY;
+}
 
 } // namespace hlokit

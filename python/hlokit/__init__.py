@@ -1,6 +1,21 @@
 """Reads, rewrites, runs and saves StableHLO programs."""
 
 from hlokit._core import Error
+from hlokit.comparing import Case, Check, Diff, Place, check, diff, extract
 from hlokit.module import Composite, Module, Port, load, parse
 
-__all__ = ["Composite", "Error", "Module", "Port", "load", "parse"]
+__all__ = [
+    "Case",
+    "Check",
+    "Composite",
+    "Diff",
+    "Error",
+    "Module",
+    "Place",
+    "Port",
+    "check",
+    "diff",
+    "extract",
+    "load",
+    "parse",
+]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hlokit import _core
 from hlokit._arrays import Array
+from hlokit._engine import Engine
 
 if TYPE_CHECKING:
     from hlokit._xla import XlaRunner
@@ -90,7 +91,7 @@ class Module:
     def run(
         self,
         *inputs: ArrayLike,
-        engine: Literal["interpreter", "xla"] = "interpreter",
+        engine: Literal["interpreter", "xla", "iree", "litert"] = "interpreter",
         custom_calls: Mapping[str, Kernel] | None = None,
         composites: Mapping[str, Kernel] | None = None,
         memory_limit: int | None = None,
@@ -101,15 +102,15 @@ class Module:
         `custom_calls` and `composites` give kernels by name, `memory_limit` caps the run's own arrays in bytes, and
         `seed` (0 by default) decides what `stablehlo.rng` draws. These are for the interpreter.
         """
-        if engine == "xla":
+        if engine in ("xla", "iree", "litert"):
             if custom_calls or composites or memory_limit is not None or seed is not None:
                 raise ValueError("kernels, a seed and a memory limit need engine='interpreter'")
             # Other engines drop guards.
             if self._guards:
                 self._guards.run(*inputs)
-            return self._xla.run(inputs)
+            return getattr(self, f"_{engine}").run(inputs)
         if engine != "interpreter":
-            raise ValueError(f"engine must be 'interpreter' or 'xla', not {engine!r}")
+            raise ValueError(f"engine must be 'interpreter', 'xla', 'iree' or 'litert', not {engine!r}")
         if memory_limit is not None and memory_limit <= 0:
             raise ValueError(f"memory_limit must be positive, not {memory_limit}")
         if seed is not None and not 0 <= seed < 2**64:
@@ -137,6 +138,18 @@ class Module:
         from hlokit._xla import XlaRunner
 
         return XlaRunner(self._core)
+
+    @cached_property
+    def _iree(self) -> Engine:
+        from hlokit._iree import IreeProgram
+
+        return Engine(self._core, IreeProgram)
+
+    @cached_property
+    def _litert(self) -> Engine:
+        from hlokit._litert import LiteRtProgram
+
+        return Engine(self._core, LiteRtProgram)
 
     def _ports(self, side: str) -> list[Port]:
         return [

@@ -8,5 +8,6 @@ NB_MODULE(_core, core) {
   error.attr("__doc__") = "A fault in a program, its inputs or a file, with where it lies.";
   hlokit::python::bindModule(core);
   hlokit::python::bindPlan(core);
+  hlokit::python::bindCompare(core);
   hlokit::python::bindBuilder(core);
 }

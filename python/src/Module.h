@@ -34,6 +34,7 @@ struct Module {
 
 void bindModule(nanobind::module_ &core);
 void bindPlan(nanobind::module_ &core);
+void bindCompare(nanobind::module_ &core);
 void bindBuilder(nanobind::module_ &core);
 
 } // namespace hlokit::python

@@ -1,0 +1,57 @@
+"""What the engines that compile a program share: they check its arguments, and give it static shapes."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from hlokit import _core
+from hlokit._arrays import Array, to_array
+from hlokit._core import Error
+
+_MAKE_STATIC = (
+    "stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes,"
+    "stablehlo-canonicalize-dynamism,stablehlo-check-shape-assertions"
+)
+
+
+class Compiled(Protocol):
+    def run(self, arrays: Sequence[Array]) -> list[Array]: ...
+
+
+class Engine:
+    """Compiles a program once for each set of input shapes."""
+
+    def __init__(self, module: _core.Module, compile: Callable[[_core.Module], Compiled]) -> None:
+        self._compile = compile
+        self._module = module.with_main()
+        self._ports = module.signature()["inputs"]
+        self._compiled: dict[tuple[tuple[int, ...], ...], Compiled] = {}
+
+    def run(self, inputs: Sequence[Any]) -> list[Array]:
+        if len(inputs) != len(self._ports):
+            raise Error(f"error: the program takes {len(self._ports)} arguments, but got {len(inputs)}")
+        arrays = [self._checked(index, value) for index, value in enumerate(inputs)]
+        shapes = tuple(array.shape for array in arrays)
+        if shapes not in self._compiled:
+            self._compiled[shapes] = self._compile(self._specialised(shapes))
+        return self._compiled[shapes].run(arrays)
+
+    def _checked(self, index: int, value: Any) -> Array:
+        port = self._ports[index]
+        array = to_array(value, port["dtype"], f"argument {index}")
+        sizes = port["shape"]
+        fits = sizes is not None and len(sizes) == array.ndim and array.dtype.name == port["dtype"]
+        if not fits or any(size not in (None, given) for size, given in zip(sizes, array.shape, strict=True)):
+            raise Error(f"error: argument {index} must be {port['type']}, but is {array.dtype} of shape {array.shape}")
+        return array
+
+    def _specialised(self, shapes: Sequence[tuple[int, ...]]) -> _core.Module:
+        if not any(None in port["shape"] for port in self._ports):
+            return self._module
+        types = (
+            re.sub(r"(?<=^tensor<)([?\d]+x)*|, #stablehlo.bounds<.*?>", "", port["type"]).replace(
+                "tensor<", "tensor<" + "".join(f"{size}x" for size in shape), 1
+            )
+            for port, shape in zip(self._ports, shapes, strict=True)
+        )
+        return self._module.transform(_MAKE_STATIC.format(types=",".join(types)))
