@@ -1,7 +1,13 @@
 """What the exporter's tests share."""
 
+import subprocess
+from pathlib import Path
+
 import torch
 from hlokit.torch import StableHLOExportOptions, exported_program_to_stablehlo
+
+FROZEN = Path(__file__).parent / "inputs/counter"
+TOOL = Path(__file__).parents[2] / "build/bin/hlokit"
 
 
 class Function(torch.nn.Module):
@@ -23,6 +29,14 @@ def export(model, *args, strict=False, dynamic=None, **options):
 
 def assert_same(actual, expected, tolerance=1e-4):
     torch.testing.assert_close(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def tool(*arguments):
+    return subprocess.run([TOOL, *arguments], capture_output=True, text=True, timeout=60)
 
 
 def outline(composites):

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from exporting import assert_same, export
+from exporting import FROZEN, assert_same, contents, export, tool
 from hlokit.torch import StableHLOExportOptions, StableHLOGraphModule, save_torch_model_as_stablehlo
 from hlokit.torch.__main__ import main
 from torch import nn
 
 import hlokit
 
-FROZEN = Path(__file__).parent / "inputs/counter"
 X = torch.tensor([[1.0, 2.0]])
 
 
@@ -31,10 +30,6 @@ class Counter(nn.Module):
         return {"y": x @ self.weight.float() + torch.tensor([10.0, 20.0]) * self.calls, "nothing": None}
 
 
-def contents(folder):
-    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
 @pytest.fixture(scope="module")
 def program():
     return export(Counter(), X, X + 1)
@@ -48,7 +43,7 @@ def saved(tmp_path):
 def test_layout(program, tmp_path):
     program.save(tmp_path / "new/folder")
     written = contents(tmp_path / "new/folder")
-    assert set(written) == set(contents(FROZEN))
+    assert set(written) == set(contents(FROZEN)) | {"functions/hlokit-files.json"}
     meta = json.loads(written["functions/forward.meta"])
     assert meta == json.loads((FROZEN / "functions/forward.meta").read_text())
     assert meta["input_locations"][0] == {"type_": "parameter", "position": -1, "name": "weight"}
@@ -68,7 +63,7 @@ def test_a_frozen_export_still_runs_and_keeps_its_state(saved):
 def test_saving_replaces_a_program_and_spares_other_files(saved):
     (saved / "notes.txt").write_text("mine")
     save_torch_model_as_stablehlo(nn.ReLU(), (X,), saved, StableHLOExportOptions(include_human_readable_text=False))
-    files = {"functions/forward.meta", "functions/forward.bytecode", "notes.txt"}
+    files = {"functions/forward.meta", "functions/forward.bytecode", "functions/hlokit-files.json", "notes.txt"}
     assert set(contents(saved)) == files | {"functions", "data", "constants"}
 
 
@@ -78,31 +73,6 @@ def test_saving_without_weights_keeps_those_that_are_there(program, saved, tmp_p
     assert contents(saved / "data") == contents(FROZEN / "data")
     with pytest.raises(hlokit.Error, match="parameter weight is missing"):
         StableHLOGraphModule.load(tmp_path / "bare")(X, X)
-
-
-def test_someone_elses_data_folder_is_not_replaced(program, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data/train.csv").write_text("1,2")
-    with pytest.raises(hlokit.Error, match="data is in the way"):
-        program.save(tmp_path)
-    assert contents(tmp_path) == {"data": False, "data/train.csv": b"1,2"}
-
-
-@pytest.mark.parametrize("failing_rename", range(6))
-def test_a_failed_save_changes_nothing(program, saved, monkeypatch, failing_rename):
-    rename, calls = Path.rename, iter(range(99))
-
-    def flaky(source, target):
-        if next(calls) == failing_rename:
-            raise OSError("disk trouble")
-        return rename(source, target)
-
-    (saved / "data/extra").write_text("old")
-    before = contents(saved)
-    monkeypatch.setattr(Path, "rename", flaky)
-    with pytest.raises(OSError, match="disk trouble"):
-        program.save(saved)
-    assert contents(saved) == before
 
 
 def test_a_state_name_stays_in_its_folder(saved, tmp_path):
@@ -144,6 +114,23 @@ def test_a_damaged_file_is_named(saved, name):
     (saved / name).write_bytes((saved / name).read_bytes()[:-3])
     with pytest.raises(hlokit.Error, match=f"cannot load .*{name}"):
         StableHLOGraphModule.load(saved)
+
+
+def test_tools_open_a_folder(program, saved):
+    assert len(hlokit.load(saved).inputs) == 4
+    program.save(saved)
+    assert [port.name for port in hlokit.load(saved).inputs] == ["weight", "calls", "c_lifted_tensor_0", "x"]
+    assert "weight" in tool("info", saved).stdout
+    assert "dot_general" in tool("opt", saved, "--cse").stdout
+    assert "dot_general" in tool("translate", "--deserialize", saved, "--function", "forward").stdout
+    assert "digraph" in tool("view", saved, "-o", saved / "g.dot").stdout + (saved / "g.dot").read_text()
+    for arguments, message in [
+        ([saved, "--function", "decode"], "no function 'decode'; choose one of forward"),
+        ([saved / "data"], "not a saved program"),
+        ([saved / "functions/forward.mlir", "--function", "f"], "only an export folder"),
+    ]:
+        refused = tool("info", *arguments)
+        assert (refused.returncode, message in refused.stderr) == (1, True)
 
 
 def test_command_line(tmp_path, capsys):

@@ -43,7 +43,7 @@ def test_llama_keeps_its_layers_with_dynamic_sizes():
     program = export(model, *text(2, 5), dynamic=(sizes, sizes), composites=kept)
     layer = "t.layer(t.norm t.attention(t.sdpa) t.norm)"
     assert outline(program.get_module().composites()) == f"{layer} {layer} t.norm"
-    assert program.get_stablehlo_text().count("func.func private") == 4
+    assert program.get_stablehlo_text().count("func.func private @t.") == 4
     assert_same(program(*text(3, 7)), model(*text(3, 7)))
     assert_same(program.evaluate("forward", text(1, 4), engine="xla"), model(*text(1, 4)))
 

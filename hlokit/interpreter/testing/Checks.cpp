@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/TestOps.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
+#include "hlokit/ir/Guards.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -126,20 +127,10 @@ Step planShapeAssertion(Operation *op, Planner &) {
       fail("needs a boolean and then integers as scalar operands, and no results");
     if (*call.operands[0].data<uint8_t>())
       return;
-    std::string message;
-    for (StringRef rest = pattern; !rest.empty();) {
-      StringRef after = rest;
-      unsigned index = 0;
-      if (after.consume_front("{") && !after.consumeInteger(10, index) &&
-          after.consume_front("}") && index < call.operands.size() - 1) {
-        message += std::to_string(call.operands[index + 1].integers()[0]);
-        rest = after;
-      } else {
-        message += rest.front();
-        rest = rest.drop_front();
-      }
-    }
-    fail("failed: " + message);
+    Dims numbers;
+    for (const Tensor &number : call.operands.drop_front())
+      numbers.push_back(number.integers()[0]);
+    fail("failed: " + fillMessage(pattern, numbers));
   };
 }
 

@@ -1,5 +1,6 @@
 """Exports PyTorch models to StableHLO, under the names that torch_xla uses."""
 
+from hlokit.torch import _versions  # noqa: F401
 from hlokit.torch.export import exported_program_to_stablehlo, save_as_stablehlo, save_torch_model_as_stablehlo
 from hlokit.torch.lowerings.registry import register_lowering
 from hlokit.torch.markers import StableHLOCompositeBuilder

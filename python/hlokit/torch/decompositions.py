@@ -1,15 +1,18 @@
 """Brings an exported program down to ops that have lowerings, with no updates in place."""
 
+import math
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import torch
 from torch._decomp import get_decompositions
 from torch.export._remove_effect_tokens_pass import _remove_effect_tokens
 
+from hlokit._core import Error
 from hlokit.torch.kept import Selection, marking_decomposition
 from hlokit.torch.lowerings.registry import LOWERINGS, aten
+from hlokit.torch.memory import shared_memory
 
 # PyTorch has decompositions for these, and leaves them out of its default table.
 _ALSO_DECOMPOSED = [
@@ -34,6 +37,48 @@ _ALSO_DECOMPOSED = [
 ]
 
 
+def _assert_within(x: torch.Tensor, low: Any, high: Any, message: str) -> None:
+    aten._assert_async.msg(((x >= low) & (x <= high)).all(), message)
+
+
+def _check_probabilities(x: torch.Tensor, *_: Any, **__: Any) -> None:
+    _assert_within(x, 0, 1, "a probability must be from 0 to 1")
+
+
+def _check_unpooling(x: torch.Tensor, indices: torch.Tensor, size: Sequence[Any], *_: Any) -> None:
+    _assert_within(indices, 0, math.prod(size) - 1, "an index to unpool is outside the output")
+
+
+# What eager mode checks of these ops' values, and their decompositions do not.
+_PRECONDITIONS: dict[Any, Callable[..., None]] = {
+    aten.bernoulli.default: _check_probabilities,
+    aten.binary_cross_entropy.default: lambda x, target, *_, **__: _check_probabilities(torch.stack([x, target])),
+    aten.max_unpool2d.default: _check_unpooling,
+    aten.max_unpool3d.default: _check_unpooling,
+}
+
+
+def _checking(check: Callable[..., None], decomposition: Callable[..., Any]) -> Callable[..., Any]:
+    def decompose(*args: Any, **kwargs: Any) -> Any:
+        check(*args, **kwargs)
+        return decomposition(*args, **kwargs)
+
+    return decompose
+
+
+def _explain(exported: torch.export.ExportedProgram, reason: AssertionError) -> str:
+    groups = shared_memory(exported)
+    if "compiled_fn" not in str(reason) or not groups:
+        return f"PyTorch cannot decompose this program: {reason}; try torch.export.export(..., strict=True)"
+    # Tied parameters are common, and seldom updated.
+    names = min(groups, key=lambda group: group[0] in exported.graph_signature.parameters)
+    return (
+        f"{' and '.join(names)} share memory, and PyTorch cannot trace an update in place of such tensors;"
+        " use torch.export.export(..., strict=True), which handles one tensor under two names, as in a static cache,"
+        " or give each memory of its own"
+    )
+
+
 def known_decompositions() -> dict[Any, Any]:
     return torch.export.default_decompositions().materialize() | get_decompositions(_ALSO_DECOMPOSED)
 
@@ -45,11 +90,15 @@ def decompose(
     table = {
         op: rule for op, rule in known.items() if str(op) not in LOWERINGS and op.namespace not in opaque_namespaces
     }
+    table |= {op: _checking(check, table[op]) for op, check in _PRECONDITIONS.items() if op in table}
     inside: set[Any] = set()
     table |= {op: marking_decomposition(op, name, table.get(op), inside) for op, name in selection.ops.items()}
     with warnings.catch_warnings():
         # PyTorch trips its own deprecation while it copies the program; the user can do nothing about that.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
-        exported = exported.run_decompositions(table)
+        try:
+            exported = exported.run_decompositions(table)
+        except AssertionError as reason:
+            raise Error(_explain(exported, reason)) from reason
     has_tokens = bool(exported.graph_signature.input_tokens)
     return _remove_effect_tokens(exported) if has_tokens else exported

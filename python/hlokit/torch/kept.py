@@ -30,6 +30,8 @@ class Selection:
         self.ops: dict[OpOverload, str] = {}
         self.classes: dict[str, str] = {}
         self.requests: dict[Any, set[str]] = {}
+        self.made: set[str] = set()
+        """The names of the composites that the export has made so far."""
         for item in wanted:
             name = wanted[item] if isinstance(wanted, Mapping) else None
             if name is not None:

@@ -25,12 +25,20 @@ class Origin:
         )
 
 
+def _frames(stack_trace: str) -> list[tuple[str, int]]:
+    return [(file, int(line)) for file, line in _FRAME.findall(stack_trace)]
+
+
+@lru_cache(maxsize=1024)
+def own_frames(stack_trace: str) -> list[tuple[str, int]]:
+    """The files and lines of the model's own code, from the outermost in."""
+    return [frame for frame in _frames(stack_trace) if not frame[0].startswith(_LIBRARIES)]
+
+
 @lru_cache(maxsize=1024)
 def _source_line(stack_trace: str) -> tuple[str, int]:
     """The innermost frame of the model's own code, or failing that of PyTorch's."""
-    frames = [(file, int(line)) for file, line in _FRAME.findall(stack_trace)]
-    own = [frame for frame in frames if not frame[0].startswith(_LIBRARIES)]
-    return (own or frames or [("", 0)])[-1]
+    return (own_frames(stack_trace) or _frames(stack_trace) or [("", 0)])[-1]
 
 
 def origin_of(node: fx.Node) -> Origin:

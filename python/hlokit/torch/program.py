@@ -11,6 +11,7 @@ import torch
 from hlokit._core import Error
 from hlokit.module import Module
 from hlokit.torch import folder
+from hlokit.torch.arguments import check_arguments, check_updates
 from hlokit.torch.dtypes import to_numpy, to_torch
 from hlokit.torch.function import Function
 from hlokit.torch.options import StableHLOExportOptions
@@ -50,6 +51,10 @@ class StableHLOGraphModule:
         """Runs a function with the options of `Module.run`, and updates the tensors that the model updates."""
         function = self._function(method_name)
         leaves = function.flatten_arguments(args, kwargs or {})
+        check_arguments(function.meta, function.extras, leaves)
+        check_updates(function.extras, leaves, self.state_dict)
+        if engine == "interpreter" and run_options.get("seed") is None and function.is_random:
+            run_options["seed"] = int(torch.randint(2**63 - 1, (), device="cpu"))
         inputs = [_as_array(self._find(at, leaves)) for at in function.meta.input_locations]
         results = function.module.run(*inputs, engine=engine, **run_options)
         count = len(results) - len(function.extras.mutations)
@@ -60,6 +65,18 @@ class StableHLOGraphModule:
             else:
                 torch.as_tensor(leaves[at.position]).detach().copy_(to_torch(result))
         return function.arrange_results(tensors)
+
+    def transform(self, pipeline: str) -> "StableHLOGraphModule":
+        """A new program with every entry after these passes. It shares the weights, and has its own state from now."""
+        options = self._options
+        functions = [
+            function.transform(pipeline, options.target_version, options.export_node_metadata)
+            for function in self._functions.values()
+        ]
+        state = dict(self.state_dict)
+        for name in {at.name for function in functions for at in function.extras.mutations} & state.keys():
+            state[name] = np.array(_as_array(state[name]))
+        return StableHLOGraphModule(functions, state, self._constants, options)
 
     def get_stablehlo_bytecode(self, method_name: str | None = None) -> bytes:
         """The portable artifact."""
@@ -74,7 +91,7 @@ class StableHLOGraphModule:
         return self._function(method_name).module
 
     def save(self, directory_path: str | os.PathLike[str], options: StableHLOExportOptions | None = None) -> None:
-        """Writes a folder, or replaces the program in one. If that fails, the folder is as it was."""
+        """Writes a folder, or replaces the program in one. Whatever happens, it loads as the old program or the new."""
         options = options or self._options
         state = {name: _as_array(value) for name, value in self.state_dict.items()} if options.save_weights else None
         functions = list(self._functions.values())
@@ -88,7 +105,9 @@ class StableHLOGraphModule:
     def _function(self, name: str | None) -> Function:
         if name is not None and name not in self._functions:
             raise Error(f"there is no function {name!r}, only {', '.join(map(repr, self._functions))}")
-        return self._functions[name or next(iter(self._functions))]
+        if name is None and len(self._functions) > 1 and "forward" not in self._functions:
+            raise Error(f"choose one of {', '.join(map(repr, self._functions))}, as in evaluate(name, args)")
+        return self._functions[name or ("forward" if "forward" in self._functions else next(iter(self._functions)))]
 
     def _find(self, at: InputLocation, arguments: Sequence[Any]) -> Any:
         try:

@@ -43,6 +43,16 @@ class FunctionMeta:
 
 
 @dataclass
+class Layout:
+    """How an argument lay in memory on export. Without an offset, any will do."""
+
+    position: int
+    shape: list[int]
+    strides: list[int]
+    offset: int | None
+
+
+@dataclass
 class FunctionExtras:
     mutations: list[InputLocation] = field(default_factory=list)
     """Where the new values belong that follow the model's own results."""
@@ -53,10 +63,22 @@ class FunctionExtras:
     fixed_outputs: list[tuple[int, Any]] = field(default_factory=list)
     """Results that are not tensors, by position."""
 
+    layouts: list[Layout] = field(default_factory=list)
+    """Of the arguments whose strides may matter to the model."""
+
+    same_inputs: list[tuple[int, int]] = field(default_factory=list)
+    """Pairs of positions that had one tensor on export."""
+
+    input_paths: list[str] = field(default_factory=list)
+    """Where each argument lies among the model's, such as `1/mask`, if its class may be unknown on loading."""
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "FunctionExtras":
         return cls(
             [InputLocation(**item) for item in fields["mutations"]],
             [(int(position), value) for position, value in fields["fixed_inputs"]],
             [(int(position), value) for position, value in fields["fixed_outputs"]],
+            [Layout(**item) for item in fields.get("layouts", [])],
+            [(int(first), int(second)) for first, second in fields.get("same_inputs", [])],
+            [str(path) for path in fields.get("input_paths", [])],
         )

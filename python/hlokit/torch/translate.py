@@ -21,13 +21,15 @@ from hlokit.torch.locations import location_of, op_name, origin_of
 from hlokit.torch.lowerings import custom
 from hlokit.torch.lowerings.registry import LOWERINGS, bound_arguments
 from hlokit.torch.markers import MARK
-from hlokit.torch.ops import TensorType, Value, sizes
+from hlokit.torch.memory import is_check_of_strides
+from hlokit.torch.ops import TensorType, Value, guards, sizes
 from hlokit.torch.ops.graph import current_graph, simplified, tensor_type
 from hlokit.torch.options import StableHLOExportOptions
 
 aten = torch.ops.aten
 SYMBOLIC = torch.SymInt | torch.SymFloat | torch.SymBool
 _READS_SCALAR = (aten._local_scalar_dense.default, aten.item.default, operator.getitem)
+_DIVISIONS = (operator.floordiv, operator.mod, operator.truediv)
 
 
 def describe(example: Any) -> Any:
@@ -48,11 +50,20 @@ def _conform(value: Any, expected: Any) -> Any:
         if isinstance(value, Value):
             sizes.bind_scalar(expected, value)
         return expected
+    if value is None:
+        return None
     if value.rank != expected.rank or any(
         a != b and ops.is_static(a, b) for a, b in zip(value.shape, expected.shape, strict=True)
     ):
         raise Error(f"the lowering gave {value.mlir} where PyTorch has {expected.mlir}")
-    value = replace(ops.convert(value, expected.dtype), shape=expected.shape)
+    value = ops.convert(value, expected.dtype)
+    for dim, (found, size) in enumerate(zip(value.shape, expected.shape, strict=True)):
+        # After `torch._check(n == 3)`, PyTorch writes 3 for a size that data decides, and its assertions say 3 == 3.
+        if isinstance(found, sympy.Dummy) and sizes.is_known(size):
+            guards.require_equal(ops.index(found), size, f"size {dim} of the result")
+            if value.mlir != expected.mlir:
+                value = ops.emit("stablehlo.convert", value, result=expected)
+    value = replace(value, shape=expected.shape)
     sizes.bind_sizes(value)
     return value
 
@@ -72,7 +83,6 @@ class Translator:
         advance: Callable[[], object],
     ) -> None:
         self.options, self.selection, self.weights, self.advance = options, selection, weights, advance
-        self.composite_names: set[str] = set()
         self.unsupported: dict[str, list[str]] = defaultdict(list)
         self._numbers = itertools.count()
 
@@ -81,7 +91,7 @@ class Translator:
         return _Walk(self, module, parent).run(arguments)
 
     def new_boundary(self, name: str) -> Boundary:
-        self.composite_names.add(name)
+        self.selection.made.add(name)
         return Boundary(name, next(self._numbers))
 
     def check_supported(self) -> None:
@@ -144,11 +154,18 @@ class _Walk:
 
     def _lower(self, node: fx.Node) -> Any:
         expected = describe(node.meta.get("val"))
+        if is_check_of_strides(node):
+            return None
         is_scalar = isinstance(expected, sympy.Basic | int | float)
         if is_scalar and node.target not in _READS_SCALAR and not custom.is_custom(node.target):
+            if node.target in _DIVISIONS:
+                self._require_divisor(self._load(node.args[1], node))
             return expected
         args, kwargs = self._load((node.args, node.kwargs), node)
         if node.target is operator.getitem:
+            if args[0][args[1]] is None and isinstance(expected, TensorType) and node.users:
+                problem = f"{op_name(node.all_input_nodes[0])}: its result {args[1]} is not supported"
+                return self._skip(node, problem, expected)
             return args[0][args[1]]
         if node.target is aten.alias.default:
             # After an update in place, torch.export remakes a view from its base, which would bypass the marker.
@@ -157,11 +174,18 @@ class _Walk:
         try:
             return _conform(self._apply(node, expected, arguments), expected)
         except NotImplementedError as reason:
-            problem = f"{op_name(node)}: {reason}" if str(reason) else op_name(node)
-            self.translator.unsupported[problem].append(str(origin_of(node)))
-            return _conform(custom.stand_in(expected), expected)
+            return self._skip(node, f"{op_name(node)}: {reason}" if str(reason) else op_name(node), expected)
         except Error as error:
             raise Error(f"cannot export {op_name(node)} {origin_of(node)}: {error}") from error
+
+    def _skip(self, node: fx.Node, problem: str, expected: Any) -> Any:
+        self.translator.unsupported[problem].append(str(origin_of(node)))
+        return _conform(custom.stand_in(expected), expected)
+
+    @staticmethod
+    def _require_divisor(divisor: Any) -> None:
+        if isinstance(divisor, sympy.Expr) and not divisor.is_positive and sizes.is_known(divisor):
+            guards.require_of_sizes(sympy.Ne(divisor, 0), "a division needs")
 
     def _apply(self, node: fx.Node, expected: Any, arguments: list[Any]) -> Any:
         if getattr(node.target, "namespace", None) in self.translator.options.custom_ops_allowed_in_graph:

@@ -7,10 +7,10 @@ import sympy
 import torch
 
 from hlokit.torch import ops
-from hlokit.torch.dtypes import widened
+from hlokit.torch.dtypes import is_inexact, widened
 from hlokit.torch.lowerings import unary
 from hlokit.torch.lowerings.registry import aten, register_lowering, register_variants
-from hlokit.torch.ops import Operand, TensorType, Value, sizes, sources
+from hlokit.torch.ops import Operand, TensorType, Value, elements, sizes
 
 
 def _operands(out: TensorType, dtype: torch.dtype, *operands: Operand) -> list[Value]:
@@ -23,7 +23,7 @@ def _arithmetic_type(out: TensorType, *operands: Operand) -> torch.dtype:
     def fits(operand: Operand) -> bool:
         if isinstance(operand, Value):
             return operand.dtype == out.dtype
-        return isinstance(operand, int | float) and float(sources.rounded(operand, out.dtype)) == operand
+        return isinstance(operand, int | float) and float(elements.rounded(operand, out.dtype)) == operand
 
     wide = widened(out.dtype)
     return out.dtype if wide == out.dtype or all(map(fits, operands)) else wide
@@ -99,13 +99,27 @@ register_variants(
     {
         aten.atan2: partial(ops.binary, "atan2"),
         aten.copysign: _copy_sign,
-        aten.floor_divide: ops.floor_divide,
         aten.fmax: partial(_ignoring_nan, "maximum"),
         aten.fmin: partial(_ignoring_nan, "minimum"),
-        aten.fmod: partial(ops.binary, "remainder"),
         aten.hypot: _hypotenuse,
-        aten.remainder: ops.modulo,
     },
+)
+
+
+def _require_divisor(out: TensorType, divisor: Operand) -> None:
+    if not is_inexact(out.dtype) and not (isinstance(divisor, int) and divisor):
+        divisor = ops.full(ops.common_shape(divisor), divisor, out.dtype)
+        ops.require(ops.not_equal(divisor, 0), "an integer is divided by zero")
+
+
+def _dividing(formula: Callable[[Value, Value], Value], out: TensorType, a: Operand, b: Operand) -> Value:
+    _require_divisor(out, b)
+    return _widening(formula, out, a, b)
+
+
+register_variants(
+    _dividing,
+    {aten.floor_divide: ops.floor_divide, aten.fmod: partial(ops.binary, "remainder"), aten.remainder: ops.modulo},
 )
 
 
@@ -117,7 +131,8 @@ def shift_right(out: TensorType, a: Operand, b: Operand) -> Value:
 @register_lowering(aten.div.Tensor_mode, aten.div.Scalar_mode)
 def divide_and_round(out: TensorType, a: Operand, b: Operand, mode: str | None) -> Value:
     if mode == "floor":
-        return _widening(ops.floor_divide, out, a, b)
+        return _dividing(ops.floor_divide, out, a, b)
+    _require_divisor(out, b)
     quotient = ops.convert(_arithmetic("divide", out, a, b), out.dtype)
     return unary.truncate(out, quotient) if mode == "trunc" else quotient
 

@@ -81,7 +81,12 @@ def cholesky(out: list[TensorType], x: Value, upper: bool, *_: object) -> list[V
     factor = ops.emit("stablehlo.cholesky", x, lower=not upper)
     row, column = ops.iota(x.shape[-2:], 0), ops.iota(x.shape[-2:], 1)
     factor = ops.select(row <= column if upper else row >= column, factor, 0)
-    return [factor, ops.reduce("maximum", ops.is_nan(factor), [x.rank - 2, x.rank - 1])]
+    # The second result is the order of the first leading minor that is not positive definite, or 0.
+    pivots = ops.unary("real", factor) if x.dtype.is_complex else factor
+    beyond = x.shape[-1] + 1
+    orders = ops.select(ops.equal(row, column) & ~(pivots > 0), row + 1, beyond)
+    first = ops.reduce("minimum", orders, [x.rank - 2, x.rank - 1])
+    return [factor, ops.select(first < beyond, first, 0)]
 
 
 @register_lowering(aten.linalg_solve_triangular)

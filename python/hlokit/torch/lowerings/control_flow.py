@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import sympy
 import torch
 
 from hlokit.torch import ops
+from hlokit.torch.dtypes import is_inexact
 from hlokit.torch.lowerings.registry import aten, register_lowering
-from hlokit.torch.ops import Operand, TensorType, Value
-from hlokit.torch.ops.sizes import as_value, type_of
+from hlokit.torch.ops import Operand, TensorType, Value, guards
+from hlokit.torch.ops.sizes import as_value, is_known, type_of
 
 higher_order = torch.ops.higher_order
 Subgraph = Callable[..., list[Operand]]
@@ -84,18 +86,39 @@ def associative_scan(out: list[TensorType], combine: Subgraph, rows: list[Value]
 
 @register_lowering(aten._local_scalar_dense.default, aten.item.default)
 def read_scalar(out: Operand, x: Value) -> Value:
+    # After `torch._check(n == 3)`, PyTorch writes 3 for the number, and its assertions say 3 == 3.
+    if not is_inexact(x.dtype) and (isinstance(out, int) or (isinstance(out, sympy.Expr) and is_known(out))):
+        guards.require_equal(x, int(out) if isinstance(out, int) else out, "the tensor's item")
     return ops.reshape(x, ())
 
 
-@register_lowering(
-    aten._assert_async.default,
-    aten._assert_async.msg,
-    aten._assert_scalar.default,
-    aten._assert_tensor_metadata.default,
-    aten._linalg_check_errors.default,
-    aten._print.default,
-    aten.sym_constrain_range.default,
-    aten.sym_constrain_range_for_size.default,
-)
-def drop_check(*_: object) -> None:
-    """Standard StableHLO has no way to fail."""
+@register_lowering(aten._assert_async.default, aten._assert_async.msg)
+def assert_tensor(out: None, condition: Value, message: str = "an assertion of the model does not hold") -> None:
+    ops.require(condition, message)
+
+
+@register_lowering(aten._assert_scalar.default)
+def assert_scalar(out: None, condition: Operand, message: str) -> None:
+    # PyTorch's own message repeats the condition, in symbols that it has since renamed.
+    is_own = not message.startswith("Runtime assertion failed")
+    guards.require_of_sizes(condition, "the model checks that", message if is_own else "")
+
+
+@register_lowering(aten.sym_constrain_range.default, aten.sym_constrain_range_for_size.default)
+def assert_range(out: None, number: Operand, low: int | None, high: int | None) -> None:
+    if low is not None:
+        guards.require_of_sizes(number >= low, "the model checks that")
+    if high is not None:
+        guards.require_of_sizes(number <= high, "the model checks that")
+
+
+@register_lowering(aten._linalg_check_errors.default)
+def assert_factorized(out: None, info: Value, function: str, *_: object) -> None:
+    ops.require(
+        ops.equal(info, 0), f"{function} cannot factorize its input, which is singular or not positive definite"
+    )
+
+
+@register_lowering(aten._assert_tensor_metadata.default, aten._print.default)
+def drop(*_: object) -> None:
+    """Types were checked on export, and standard StableHLO cannot print."""

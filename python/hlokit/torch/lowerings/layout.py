@@ -2,15 +2,25 @@
 
 import itertools
 
+import sympy
 import torch
 
 from hlokit.torch import ops
 from hlokit.torch.lowerings.registry import aten, register_lowering
-from hlokit.torch.ops import Operand, Shape, Size, TensorType, Value, sizes
+from hlokit.torch.ops import Operand, Shape, Size, TensorType, Value, guards, sizes
 
 
-@register_lowering(aten.view.default, aten.view_copy.default, aten._unsafe_view, aten.squeeze, aten.unsqueeze)
+@register_lowering(aten.view.default, aten.view_copy.default, aten._unsafe_view, aten.unsqueeze)
 def reshape(out: TensorType, x: Value, *_: object) -> Value:
+    return ops.reshape(x, out.shape)
+
+
+@register_lowering(aten.squeeze)
+def squeeze(out: TensorType, x: Value, dims: list[int] | int | None = None) -> Value:
+    chosen = range(x.rank) if dims is None else [dims] if isinstance(dims, int) else dims
+    for size in (x.shape[dim] for dim in chosen if x.rank):
+        if not ops.is_static(size):
+            guards.require_of_sizes(sympy.Ne(size, 1), "squeeze keeps this dimension only if")
     return ops.reshape(x, out.shape)
 
 
@@ -80,10 +90,16 @@ def slice_along(out: TensorType, x: Value, dim: int, start: Size | None, end: Si
     return ops.narrow(x, dim, start, length, step)
 
 
+def _position(x: Value, dim: int, index: Size) -> Size:
+    if not ops.is_static(index, x.shape[dim]):
+        ops.require_in_range(ops.index(index), x.shape[dim], f"dimension {dim}", from_end=True)
+    return sizes.from_end_if_negative(index, x.shape[dim])
+
+
 @register_lowering(aten.select.int, aten.select_copy.int)
 def select(out: TensorType, x: Value, dim: int, index: Size) -> Value:
     dim = ops.axis(dim, x.rank)
-    return ops.reshape(ops.narrow(x, dim, sizes.from_end_if_negative(index, x.shape[dim]), 1), out.shape)
+    return ops.reshape(ops.narrow(x, dim, _position(x, dim, index), 1), out.shape)
 
 
 @register_lowering(aten.split_with_sizes, aten.split_with_sizes_copy)
@@ -109,7 +125,7 @@ def slice_scatter(
 def select_scatter(out: TensorType, x: Value, part: Value, dim: int, index: Size) -> Value:
     dim = ops.axis(dim, x.rank)
     row = ops.reshape(ops.convert(part, x.dtype), ops.replaced(x.shape, dim, 1))
-    return ops.overwrite(x, row, dim, sizes.from_end_if_negative(index, x.shape[dim]))
+    return ops.overwrite(x, row, dim, _position(x, dim, index))
 
 
 def _diagonal_indices(x: Value, length: Size, offset: int, row_dim: int, column_dim: int) -> dict[int, Value]:

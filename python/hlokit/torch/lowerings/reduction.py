@@ -39,7 +39,14 @@ def norm(x: Value, order: float, dims: Sequence[int]) -> Value:
     return power(total, total, 1 / order)
 
 
+def _require_elements(x: Value, dims: Sequence[int]) -> None:
+    if not ops.is_static(count := _count(x, dims)):
+        ops.require(ops.index(count) > 0, "an empty dimension has no maximum or minimum")
+
+
 def _reduce(name: str, out: TensorType, x: Value, dims: Dims = None, *_: object) -> Value:
+    if name in ("maximum", "minimum"):
+        _require_elements(x, _axes(x, dims))
     x = ops.convert(x, out.dtype)
     return ops.reshape(ops.reduce(name, ops.widen(x) if name in ("add", "multiply") else x, _axes(x, dims)), out.shape)
 
@@ -61,6 +68,7 @@ def _extreme_and_position(name: str, out: list[TensorType], x: Value, dim: int, 
     if x.rank == 0:
         return [x, ops.index(0)]
     (dim,) = dims = _axes(x, dim)
+    _require_elements(x, dims)
     extreme = ops.reduce(name, x, dims)
     candidates = ops.select(_is_extreme(x, ops.spread(extreme, x, dims)), ops.iota(x.shape, dim), x.shape[dim])
     return [ops.reshape(result, out[0].shape) for result in (extreme, ops.reduce("minimum", candidates, dims))]

@@ -3,7 +3,6 @@
 from hlokit.torch.ops.arithmetic import (
     absolute,
     binary,
-    convert,
     equal,
     floor_divide,
     is_nan,
@@ -16,9 +15,12 @@ from hlokit.torch.ops.arithmetic import (
     unary,
     widen,
 )
-from hlokit.torch.ops.folding import combiner, dot, loop, neutral, reduce, reduce_windows, running, sort, spread
+from hlokit.torch.ops.elements import constant, convert
+from hlokit.torch.ops.folding import combiner, dot, neutral, reduce, reduce_windows, sort, spread
 from hlokit.torch.ops.graph import Operand, Shape, Size, TensorType, Value, emit, emit_many, is_static, quoted, region
+from hlokit.torch.ops.guards import require, require_in_range
 from hlokit.torch.ops.lookup import along, gather, scatter, true_positions
+from hlokit.torch.ops.loops import loop, running
 from hlokit.torch.ops.shaping import (
     axis,
     broadcast_in_dim,
@@ -38,7 +40,7 @@ from hlokit.torch.ops.shaping import (
     window,
     without,
 )
-from hlokit.torch.ops.sources import constant, full, index, iota, random
+from hlokit.torch.ops.sources import full, index, iota, random
 
 __all__ = [
     "Operand",
@@ -86,6 +88,8 @@ __all__ = [
     "reduce_windows",
     "region",
     "replaced",
+    "require",
+    "require_in_range",
     "reshape",
     "reverse",
     "running",

@@ -4,19 +4,12 @@ import torch
 
 from hlokit.torch.dtypes import widened
 from hlokit.torch.ops import shaping, sources
-from hlokit.torch.ops.graph import Operand, TensorType, Value, emit
+from hlokit.torch.ops.elements import convert
+from hlokit.torch.ops.graph import Operand, Value, emit
 
 _COMPARISONS = {"EQ", "NE", "LT", "LE", "GT", "GE"}
 # Back ends disagree about arithmetic on booleans, and never about logic.
 _ON_BOOLEANS = {"add": "or", "maximum": "or", "multiply": "and", "minimum": "and"}
-
-
-def convert(x: Value, dtype: torch.dtype) -> Value:
-    if x.dtype == dtype:
-        return x
-    if x.dtype.is_complex and not dtype.is_complex:
-        return not_equal(x, 0) if dtype == torch.bool else convert(unary("real", x), dtype)
-    return emit("stablehlo.convert", x, result=TensorType(x.shape, dtype))
 
 
 def widen(x: Value) -> Value:

@@ -1,12 +1,12 @@
-"""Ops that combine many elements: reductions, windows, running totals, sorts and products."""
+"""Ops that combine many elements: reductions, windows, sorts and products."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import torch
 
 from hlokit.torch.dtypes import highest, lowest
-from hlokit.torch.ops import arithmetic, lookup, shaping, sources
+from hlokit.torch.ops import arithmetic, shaping, sources
 from hlokit.torch.ops.graph import Operand, Shape, TensorType, Value, emit, emit_many, is_static, region, tensor_type
 
 
@@ -63,32 +63,6 @@ def reduce_windows(
         window_dilations=[*ones, *dilations],
         padding=padding_attribute([*[(0, 0)] * len(ones), *padding]),
     )
-
-
-def loop(
-    carried: Sequence[Value], condition: Callable[..., Value], body: Callable[..., Sequence[Value]]
-) -> list[Value]:
-    regions = [region(carried, condition), region(carried, body)]
-    return emit_many("stablehlo.while", *carried, types=carried, regions=regions)
-
-
-def running(name: str, x: Value, dim: int) -> Value:
-    """Each element combined with all those before it along `dim`."""
-    if x.rank == 0:
-        return x
-    length, start, ones = x.shape[dim], neutral(name, x.dtype), [1] * x.rank
-    if is_static(length):
-        size, padding = shaping.replaced(ones, dim, length), shaping.replaced([(0, 0)] * x.rank, dim, (length - 1, 0))
-        return reduce_windows([x], [start], combiner(name, x.dtype), size, ones, padding, ones, x.shape)[0]
-
-    # A window cannot have a dynamic size, so each step doubles the span that an element covers.
-    def step(span: Value, total: Value) -> list[Value]:
-        earlier = sources.iota([length]) - span
-        exists = shaping.broadcast_in_dim(earlier >= 0, x.shape, [dim])
-        addend = arithmetic.select(exists, lookup.gather(total, {dim: earlier}, dim), start)
-        return [span * 2, arithmetic.binary(name, addend, total)]
-
-    return loop([sources.index(1), x], lambda span, _: span < length, step)[1]
 
 
 def sort(keys: Value, dim: int, descending: bool = False) -> list[Value]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import sympy
@@ -54,8 +53,7 @@ def tensor_type(shape: Shape, dtype: torch.dtype) -> TensorType:
 
 def _operator(name: str, reflected: bool = False) -> Callable[["Value", Operand], "Value"]:
     def apply(self: "Value", other: Operand) -> "Value":
-        from hlokit.torch.ops.arithmetic import binary
-
+        binary = current_graph().binary
         return binary(name, other, self) if reflected else binary(name, self, other)
 
     return apply
@@ -85,10 +83,18 @@ SizeSources: TypeAlias = dict[sympy.Basic, Callable[[], Value]]
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, binary: Callable[[str, Operand, Operand], Value]) -> None:
         self.builder = _core.Builder()
+        self.binary = binary
+        """What the operators of a `Value` do. It broadcasts, and so is built on this file."""
         self.size_scopes: list[SizeSources] = []
         """How to get each symbolic size, for every open region and composite from the outermost in."""
+        self.size_names: dict[sympy.Basic, str] = {}
+        """Such as `x.shape[0]`, for messages."""
+        self.checked_scopes: list[set[sympy.Basic]] = []
+        """The conditions on sizes that guards have checked, for every open region."""
+        self.guard_counts: set[int] = set()
+        """How many numbers the messages of guards have."""
 
 
 _graph: ContextVar[Graph] = ContextVar("graph")
@@ -96,8 +102,8 @@ current_graph = _graph.get
 
 
 @contextmanager
-def new_graph() -> Iterator[Graph]:
-    token = _graph.set(Graph())
+def new_graph(binary: Callable[[str, Operand, Operand], Value]) -> Iterator[Graph]:
+    token = _graph.set(Graph(binary))
     try:
         yield current_graph()
     finally:
@@ -140,7 +146,7 @@ def emit_many(
     )
     if types is None:
         known = operands[0].shape if shape is None else shape
-        types = [_filled(builder.type_of(handle), known) for handle in handles]
+        types = [_filled(*builder.shape_of(handle), known) for handle in handles]
     return [Value(result.shape, result.dtype, handle) for result, handle in zip(types, handles, strict=True)]
 
 
@@ -150,19 +156,8 @@ def emit(name: str, *operands: Value, result: TensorType | None = None, **detail
     return value
 
 
-@lru_cache(maxsize=4096)
-def _parse_type(text: str) -> TensorType:
-    *sizes, element = re.split(r"(?<=[\d?])x", text.removeprefix("tensor<").removesuffix(">"))
-    return TensorType(tuple(None if size == "?" else int(size) for size in sizes), FROM_MLIR[element])
-
-
-def _filled(text: str, known: Shape) -> TensorType:
-    inferred = _parse_type(text)
-    if None not in inferred.shape:
-        return inferred
-    return tensor_type(
-        [known[dim] if size is None else size for dim, size in enumerate(inferred.shape)], inferred.dtype
-    )
+def _filled(inferred: list[int | None], element: str, known: Shape) -> TensorType:
+    return tensor_type([known[dim] if size is None else size for dim, size in enumerate(inferred)], FROM_MLIR[element])
 
 
 def region(
@@ -175,10 +170,12 @@ def region(
     handles = builder.begin_region([argument.mlir for argument in argument_types])
     depth = len(size_scopes)
     size_scopes.append({})
+    current_graph().checked_scopes.append(set())
     try:
         results = body(*(Value(t.shape, t.dtype, handle) for t, handle in zip(argument_types, handles, strict=True)))
         emit_many(terminator, *([results] if isinstance(results, Value) else results), types=[])
     finally:
         del size_scopes[depth:]
+        current_graph().checked_scopes.pop()
         finished = builder.end_region()
     return finished

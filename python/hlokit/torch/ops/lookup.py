@@ -34,7 +34,7 @@ class _Picks:
 
 
 def gather(x: Value, indices: Indices, at: int = 0) -> Value:
-    """An index out of range reads the nearest element."""
+    """An index out of range reads the nearest element, so a user's indices need `require_in_range` first."""
     picks = _Picks(x, indices, at)
     numbers = picks.numbers("gather", "offset_dims", "collapsed_slice_dims", "start_index_map")
     part = [1 if dim in indices else size for dim, size in enumerate(x.shape)]

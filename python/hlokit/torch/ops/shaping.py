@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from hlokit.torch.ops import sizes, sources
+from hlokit.torch.ops import sizes
 from hlokit.torch.ops.graph import Operand, Shape, Size, Value, emit, is_static, simplified, tensor_type
 
 
@@ -84,7 +84,7 @@ def window(x: Value, starts: Shape, shape: Shape, steps: Shape | None = None) ->
     if is_static(*starts, *limits, *steps):
         return emit("stablehlo.slice", x, shape=shape, start_indices=starts, limit_indices=limits, strides=steps)
     if is_static(*result.shape) and all(step == 1 for step in steps):
-        offsets = [sources.index(start) for start in starts]
+        offsets = [sizes.scalar(start) for start in starts]
         return emit("stablehlo.dynamic_slice", x, *offsets, slice_sizes=list(result.shape))
     return emit("stablehlo.real_dynamic_slice", x, *map(sizes.size_vector, (starts, limits, steps)), result=result)
 
@@ -102,7 +102,7 @@ def overwrite(x: Value, part: Value, dim: int, start: Operand) -> Value:
     """`x` with `part` in it from `start` along `dim`."""
     if part.shape == x.shape:
         return part
-    offsets = [sources.index(offset) for offset in replaced([0] * x.rank, dim, start)]
+    offsets = [sizes.scalar(offset) for offset in replaced([0] * x.rank, dim, start)]
     return emit("stablehlo.dynamic_update_slice", x, part, *offsets)
 
 
@@ -122,7 +122,7 @@ def pad(x: Value, fill: Operand, low: Shape, high: Shape, between: Shape | None 
         size + before + after + sizes.larger(size - 1, 0) * gap
         for size, before, after, gap in zip(x.shape, *amounts, strict=True)
     ]
-    fill = sources.full((), fill, x.dtype)
+    fill = sizes.scalar(fill, x.dtype)
     if all(is_static(*side) for side in amounts):
         names = "edge_padding_low", "edge_padding_high", "interior_padding"
         return emit(

@@ -13,7 +13,7 @@ import sympy
 import torch
 from torch.utils._sympy.functions import FloorDiv, Max, Min
 
-from hlokit.torch.ops import arithmetic, shaping, sources
+from hlokit.torch.ops.elements import constant, convert, splat
 from hlokit.torch.ops.graph import (
     Operand,
     Shape,
@@ -61,11 +61,15 @@ def is_known(size: Size) -> bool:
     return is_static(size) or all(any(symbol in scope for scope in scopes) for symbol in size.free_symbols)
 
 
+def can_evaluate(size: Size) -> bool:
+    return is_known(size) or any(size in scope for scope in current_graph().size_scopes)
+
+
 def bind_sizes(value: Value, even_if_known: bool = False) -> None:
     """Lets `value` supply its sizes in the innermost scope."""
     for dim, size in enumerate(value.shape):
         if not is_static(size) and (even_if_known or not is_known(size)):
-            _bind(size, functools.partial(_dimension, value, dim))
+            bind(size, functools.partial(dimension, value, dim))
 
 
 def bind_scalar(expression: Any, value: Value) -> None:
@@ -75,7 +79,7 @@ def bind_scalar(expression: Any, value: Value) -> None:
         expression = expression.lhs
     if isinstance(expression, sympy.Expr) and not is_known(expression):
         dtype = torch.int64 if expression.is_integer else torch.float64
-        _bind(expression, lambda: arithmetic.convert(value, dtype))
+        bind(expression, lambda: convert(value, dtype))
 
 
 def fresh_size(value: Value) -> Size:
@@ -85,28 +89,46 @@ def fresh_size(value: Value) -> Size:
     return symbol
 
 
-def _bind(expression: sympy.Expr, source: Callable[[], Value]) -> None:
+def linear_parts(expression: sympy.Expr) -> tuple[int, int, sympy.Expr] | None:
+    """The offset, the factor and the symbol of an expression such as `2*n + 1`."""
+    offset, term = expression.as_coeff_Add()
+    factor, symbol = term.as_coeff_Mul()
+    return (int(offset), int(factor), symbol) if symbol.is_Symbol and symbol.is_integer and factor.is_Integer else None
+
+
+def bind(expression: sympy.Expr, source: Callable[[], Value]) -> None:
+    """Says how to get `expression` in the innermost scope."""
     scope = current_graph().size_scopes[-1]
     if expression in scope:
         return
     scope[expression] = source
-    offset, term = expression.as_coeff_Add()
-    factor, symbol = term.as_coeff_Mul()
-    if symbol.is_Symbol and symbol.is_integer and factor.is_Integer:
-        scope.setdefault(symbol, lambda: (source() - int(offset)) / int(factor))
+    if parts := linear_parts(expression):
+        offset, factor, symbol = parts
+        scope.setdefault(symbol, lambda: (source() - offset) / factor)
 
 
-def _dimension(value: Value, dim: int) -> Value:
-    return arithmetic.convert(emit("stablehlo.get_dimension_size", value, dimension=dim), torch.int64)
+def dimension(value: Value, dim: int) -> Value:
+    return convert(emit("stablehlo.get_dimension_size", value, dimension=dim), torch.int64)
+
+
+def scalar(operand: Operand, dtype: torch.dtype = torch.int64) -> Value:
+    """A number, an expression or a rank-0 tensor, as a rank-0 tensor of this type."""
+    operand = simplified(operand)
+    if isinstance(operand, sympy.Basic):
+        operand = evaluate(operand)
+    return convert(operand, dtype) if isinstance(operand, Value) else splat(TensorType((), dtype), operand)
 
 
 def size_vector(sizes: Shape) -> Value:
     """The sizes as the 1-D tensor that dynamic ops take."""
     sizes = list(map(simplified, sizes))
     if is_static(*sizes):
-        return sources.constant(torch.tensor(sizes, dtype=torch.int64))
-    parts = [size_vector([size]) if is_static(size) else shaping.reshape(sources.index(size), [1]) for size in sizes]
-    return shaping.concatenate(parts, 0)
+        return constant(torch.tensor(sizes, dtype=torch.int64))
+    one = TensorType((1,), torch.int64)
+    parts = [
+        splat(one, size) if is_static(size) else emit("stablehlo.reshape", scalar(size), result=one) for size in sizes
+    ]
+    return emit("stablehlo.concatenate", *parts, dimension=0) if len(parts) > 1 else parts[0]
 
 
 def dtype_of(expression: sympy.Basic) -> torch.dtype:
@@ -120,7 +142,7 @@ def evaluate(expression: sympy.Basic) -> Value:
     if not expression.free_symbols:
         dtype = dtype_of(expression)
         number = {torch.bool: bool, torch.int64: int, torch.float64: float}[dtype](expression)
-        return sources.full((), number, dtype)
+        return scalar(number, dtype)
     for scope in reversed(current_graph().size_scopes):
         if expression in scope:
             return scope[expression]()
@@ -130,14 +152,14 @@ def evaluate(expression: sympy.Basic) -> Value:
     if isinstance(expression, sympy.Piecewise):
         result = evaluate(expression.args[-1].expr)
         for choice, condition in reversed(expression.args[:-1]):
-            result = arithmetic.select(evaluate(condition), evaluate(choice), result)
+            result = emit("stablehlo.select", evaluate(condition), scalar(choice, result.dtype), result)
         return result
     rule = _RULES.get(type(expression).__name__)
     if rule is None:
         raise NotImplementedError(f"the size {expression} cannot be computed from the inputs")
     operands = [evaluate(argument) for argument in expression.args]
     common = functools.reduce(torch.promote_types, [operand.dtype for operand in operands])
-    return rule(*(arithmetic.convert(operand, common) for operand in operands))
+    return rule(*(convert(operand, common) for operand in operands))
 
 
 def as_value(operand: Operand) -> Value:
@@ -149,15 +171,20 @@ def type_of(result: Any) -> TensorType:
 
 
 def _folding(name: str) -> Callable[..., Value]:
-    return lambda *operands: functools.reduce(functools.partial(arithmetic.binary, name), operands)
+    return lambda *operands: functools.reduce(functools.partial(current_graph().binary, name), operands)
+
+
+def _modulo(a: Value, b: Value) -> Value:
+    """With the sign of the divisor, as in Python."""
+    return emit("stablehlo.remainder", emit("stablehlo.remainder", a, b) + b, b)
 
 
 def _real(value: Value) -> Value:
-    return arithmetic.convert(value, torch.float64)
+    return convert(value, torch.float64)
 
 
 def _rounding(name: str) -> Callable[[Value], Value]:
-    return lambda value: arithmetic.convert(emit(f"stablehlo.{name}", _real(value)), torch.int64)
+    return lambda value: convert(emit(f"stablehlo.{name}", _real(value)), torch.int64)
 
 
 _RULES: dict[str, Callable[..., Value]] = {
@@ -167,6 +194,8 @@ _RULES: dict[str, Callable[..., Value]] = {
     "Min": _folding("minimum"),
     "And": _folding("and"),
     "Or": _folding("or"),
+    "BitwiseFn_bitwise_and": _folding("and"),
+    "BitwiseFn_bitwise_or": _folding("or"),
     "Not": operator.invert,
     "Equality": _folding("EQ"),
     "Unequality": _folding("NE"),
@@ -177,15 +206,15 @@ _RULES: dict[str, Callable[..., Value]] = {
     "Identity": lambda value: value,
     "Abs": lambda value: emit("stablehlo.abs", value),
     "CleanDiv": operator.truediv,
-    "FloorDiv": lambda a, b: arithmetic.floor_divide(a, b),
-    **dict.fromkeys(["Mod", "PythonMod"], lambda a, b: arithmetic.modulo(a, b)),
+    "FloorDiv": lambda a, b: (a - _modulo(a, b)) / b,
+    **dict.fromkeys(["Mod", "PythonMod"], _modulo),
     **dict.fromkeys(["Pow", "PowByNatural", "FloatPow"], _folding("power")),
     **dict.fromkeys(["IntTrueDiv", "FloatTrueDiv"], lambda a, b: _real(a) / _real(b)),
     **dict.fromkeys(["FloorToInt", "floor"], _rounding("floor")),
     **dict.fromkeys(["CeilToInt", "ceiling"], _rounding("ceil")),
     "RoundToInt": _rounding("round_nearest_even"),
-    "TruncToInt": lambda value: arithmetic.convert(value, torch.int64),
-    "TruncToFloat": lambda value: _real(arithmetic.convert(value, torch.int64)),
+    "TruncToInt": lambda value: convert(value, torch.int64),
+    "TruncToFloat": lambda value: _real(convert(value, torch.int64)),
     "ToFloat": _real,
     "OpaqueUnaryFn_sqrt": lambda value: emit("stablehlo.sqrt", _real(value)),
     "OpaqueUnaryFn_exp": lambda value: emit("stablehlo.exponential", _real(value)),

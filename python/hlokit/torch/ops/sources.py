@@ -1,27 +1,10 @@
-"""Tensors that come from nothing: constants and counting."""
+"""Tensors that come from nothing: fills, counting and random numbers."""
 
-import numpy as np
 import sympy
 import torch
 
-from hlokit.torch.dtypes import NUMPY_TYPES, to_numpy
-from hlokit.torch.ops import arithmetic, shaping, sizes
-from hlokit.torch.ops.graph import Operand, Shape, TensorType, Value, emit, is_static, simplified, tensor_type
-
-
-def _dense(result: TensorType, elements: np.ndarray) -> Value:
-    raw = np.ascontiguousarray(elements).reshape(-1).view(np.uint8)
-    return emit("stablehlo.constant", result=result, value=(result.mlir, raw[:0] if 0 in result.shape else raw))
-
-
-def constant(tensor: torch.Tensor) -> Value:
-    return _dense(tensor_type(tensor.shape, tensor.dtype), to_numpy(tensor))
-
-
-def rounded(number: complex, dtype: torch.dtype) -> np.ndarray:
-    """The number in this type; like PyTorch's kernels, it wraps around or overflows to infinity."""
-    with np.errstate(all="ignore"):
-        return np.array(number).astype(NUMPY_TYPES[dtype])
+from hlokit.torch.ops import elements, shaping, sizes
+from hlokit.torch.ops.graph import Operand, Shape, Value, emit, is_static, simplified, tensor_type
 
 
 def full(shape: Shape, fill: Operand, dtype: torch.dtype) -> Value:
@@ -30,10 +13,10 @@ def full(shape: Shape, fill: Operand, dtype: torch.dtype) -> Value:
     if isinstance(fill, sympy.Basic):
         fill = sizes.evaluate(fill)
     if isinstance(fill, Value):
-        return shaping.broadcast_to(arithmetic.convert(fill, dtype), shape)
+        return shaping.broadcast_to(elements.convert(fill, dtype), shape)
     result = tensor_type(shape, dtype)
     if is_static(*result.shape):
-        return _dense(result, rounded(fill, dtype))
+        return elements.splat(result, fill)
     return shaping.broadcast_to(full((), fill, dtype), shape)
 
 

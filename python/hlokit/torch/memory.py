@@ -1,0 +1,86 @@
+"""What a model may have seen of its tensors' memory, which `torch.export` bakes in without a guard."""
+
+import ast
+import itertools
+import linecache
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.utils import _pytree as pytree
+
+from hlokit.torch.locations import own_frames
+
+_STRIDE_READS = ("aten.sym_stride", "aten.sym_storage_offset")
+_LAYOUT_METHODS = {"stride", "is_contiguous", "storage_offset", "dim_order"}
+
+
+def is_check_of_strides(node: torch.fx.Node) -> bool:
+    """PyTorch asserts of a view that data decides that its offset is not negative, which means nothing here."""
+    if node.target is not torch.ops.aten._assert_scalar.default:
+        return False
+    sources = [source for condition in node.all_input_nodes for source in condition.all_input_nodes]
+    return bool(sources) and all(str(source.target).startswith(_STRIDE_READS) for source in sources)
+
+
+def _uses_layout(node: torch.fx.Node) -> bool:
+    if str(node.target).startswith(_STRIDE_READS):
+        return not all(user.users and all(map(is_check_of_strides, user.users)) for user in node.users)
+    return str(node.target).startswith("aten.as_strided")
+
+
+def reads_layouts(exported: torch.export.ExportedProgram) -> bool:
+    """A call such as `x.stride(0)` leaves no node, so this also looks in the functions that the nodes came from."""
+    graphs = [module.graph for module in exported.graph_module.modules() if isinstance(module, torch.fx.GraphModule)]
+    nodes = [node for graph in graphs for node in graph.nodes]
+    if any(map(_uses_layout, nodes)):
+        return True
+    frames = sorted({frame for node in nodes for frame in own_frames(node.meta.get("stack_trace") or "")})
+    by_file = itertools.groupby(frames, key=lambda frame: frame[0])
+    return any(_asks_for_layouts(file, [line for _, line in group]) for file, group in by_file)
+
+
+def _asks_for_layouts(file: str, lines: Sequence[int]) -> bool:
+    source = "".join(linecache.getlines(file))
+    if not any(f".{name}(" in source for name in _LAYOUT_METHODS):
+        return False
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # The file has changed since the export.
+        return True
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    for line in lines:
+        around = [each for each in functions if each.lineno <= line <= (each.end_lineno or line)]
+        innermost = max(around, key=lambda each: each.lineno, default=tree)
+        calls = [node.func for node in ast.walk(innermost) if isinstance(node, ast.Call)]
+        if any(isinstance(call, ast.Attribute) and call.attr in _LAYOUT_METHODS for call in calls):
+            return True
+    return False
+
+
+def identity_of(tensor: torch.Tensor) -> tuple[Any, ...]:
+    """Equal for tensors that are the same elements of the same memory, also on the meta device."""
+    where = tensor.storage_offset(), tensor.shape, tensor.stride(), tensor.is_conj(), tensor.is_neg()
+    return tensor.untyped_storage()._cdata, tensor.dtype, str(where)
+
+
+def repeated_inputs(exported: torch.export.ExportedProgram) -> list[tuple[int, int]]:
+    """Pairs of positions at which the example had one tensor. PyTorch's graph then reads one for both."""
+    if exported.example_inputs:
+        examples = pytree.tree_leaves(exported.example_inputs)
+    else:
+        count = exported.call_spec.in_spec.num_leaves
+        examples = [node.meta["val"] for node in exported.graph.find_nodes(op="placeholder")[-count:]] if count else []
+    tensors = [(position, each) for position, each in enumerate(examples) if isinstance(each, torch.Tensor)]
+    return [(first, second) for (first, a), (second, b) in itertools.combinations(tensors, 2) if a is b]
+
+
+def shared_memory(exported: torch.export.ExportedProgram) -> list[list[str]]:
+    """The names of the weights and arguments that share memory, in groups."""
+    named = exported.constants | exported.state_dict
+    named |= {f"argument {at}": leaf for at, leaf in enumerate(pytree.tree_leaves(exported.example_inputs))}
+    groups: dict[int, list[str]] = {}
+    for name, tensor in named.items():
+        if isinstance(tensor, torch.Tensor):
+            groups.setdefault(tensor.untyped_storage()._cdata, []).append(name)
+    return [names for names in groups.values() if len(names) > 1]
