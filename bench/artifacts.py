@@ -53,7 +53,7 @@ def speed(ops: int, repeats: int) -> Iterator[Row]:
     kept: list[object] = []
     reference = best_time(lambda: kept.append(stablehlo.serialize_portable_artifact(next(fresh), TARGET)), repeats)
     seconds = best_time(lambda: ours.serialize(TARGET), repeats)
-    yield Row(f"Write an artifact of {ops:,} ops", seconds, reference, "jaxlib", goal="3 times as fast")
+    yield Row(f"Write an artifact of {ops:,} ops", seconds, reference, "jaxlib")
 
     # Both read what jaxlib wrote, into a new context. Results are kept, so that freeing is not timed.
     artifact = kept[0]
@@ -62,7 +62,7 @@ def speed(ops: int, repeats: int) -> Iterator[Row]:
         lambda: kept.append(stablehlo.deserialize_portable_artifact(next(contexts), artifact)), repeats
     )
     seconds = best_time(lambda: kept.append(hlokit.parse(artifact)), repeats)
-    yield Row(f"Read an artifact of {ops:,} ops", seconds, reference, "jaxlib", goal="2 times as fast")
+    yield Row(f"Read an artifact of {ops:,} ops", seconds, reference, "jaxlib")
 
 
 def artifact_with_weights(megabytes: int) -> bytes:
@@ -90,8 +90,7 @@ def memory(megabytes: int) -> Iterator[Row]:
             ("read and write in Python", (sys.executable, "-c", script, path)),
         ):
             peak = run_tool(*command).peak_megabytes
-            goal = "at most 2.2 times" if megabytes >= 1024 else ""
-            yield Row(f"Memory to {name}, {megabytes} MB of weights", peak, megabytes, "the weights", "MB", goal)
+            yield Row(f"Memory to {name}, {megabytes} MB of weights", peak, megabytes, "the weights", "MB")
 
 
 def rows() -> Iterator[Row]:

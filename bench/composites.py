@@ -60,8 +60,8 @@ def linearity(folder: Path) -> Iterator[Row]:
     for name, size, make, passes in cases:
         small, large = measure(folder, [make(size), make(10 * size)], *passes)
         title, tenth = name.format(f"{10 * size:,}"), f"{size:,}"
-        yield Row(title, large.seconds, small.seconds, tenth, goal="at most 13")
-        yield Row(f"{title}: memory", large.peak_megabytes, small.peak_megabytes, tenth, "MB", "at most 13")
+        yield Row(title, large.seconds, small.seconds, tenth)
+        yield Row(f"{title}: memory", large.peak_megabytes, small.peak_megabytes, tenth, "MB")
 
 
 def against_jaxlib(folder: Path) -> Row:
@@ -81,7 +81,7 @@ def against_jaxlib(folder: Path) -> Row:
 
     [ours] = measure(folder, [steps], f"--pass-pipeline=builtin.module({WRAP})")
     theirs = best_time(wrap_in_jaxlib, 1)
-    return Row("Parse, wrap and print 10,000 ops", ours.seconds, theirs, "jaxlib", goal="30 times as fast")
+    return Row("Parse, wrap and print 10,000 ops", ours.seconds, theirs, "jaxlib")
 
 
 def rows() -> Iterator[Row]:

@@ -19,7 +19,6 @@ class Row:
     reference: float
     reference_name: str
     unit: str = "s"
-    goal: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,18 @@ def run_tool(tool: str | Path, *arguments: str | Path) -> Usage:
     return Usage(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
+def figure(number: float) -> str:
+    """With three digits, which is more than a shared machine repeats."""
+    rounded = float(f"{number:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 1000 else f"{rounded:g}"
+
+
 def print_rows(rows: Iterable[Row]) -> None:
-    print("| Measurement | hlokit | Reference | Reference / hlokit | hlokit / reference | Goal |")
-    print("|---|--:|---|--:|--:|---|")
+    print("| Measurement | hlokit | Reference | Reference / hlokit | hlokit / reference |")
+    print("|---|--:|---|--:|--:|")
     for row in rows:
         print(
-            f"| {row.name} | {row.ours:.4g} {row.unit} | {row.reference:.4g} {row.unit} ({row.reference_name})"
-            f" | {row.reference / row.ours:.2f} | {row.ours / row.reference:.2f} | {row.goal} |",
+            f"| {row.name} | {figure(row.ours)} {row.unit} | {figure(row.reference)} {row.unit} ({row.reference_name})"
+            f" | {figure(row.reference / row.ours)} | {figure(row.ours / row.reference)} |",
             flush=True,
         )

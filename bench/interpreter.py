@@ -83,7 +83,7 @@ def against_reference(model: Model) -> Row:
     unplanned = [hlokit.parse(model.text) for _ in range(10)]
     modules = iter(unplanned)
     ours = best_time(lambda: next(modules).run(*model.inputs), repeats=len(unplanned))
-    return Row(f"Run once: {model.name}", ours, theirs, "eval_module", goal="300 times as fast")
+    return Row(f"Run once: {model.name}", ours, theirs, "eval_module")
 
 
 def against_xla(model: Model) -> Iterator[Row]:
@@ -100,11 +100,11 @@ def against_xla(model: Model) -> Iterator[Row]:
         return lambda: module.run(*model.inputs)[0]
 
     first = best_in_turns(lambda: load_in_hlokit()(), lambda: load_in_xla()(), 10)
-    yield Row(f"Text to first result: {model.name}", *first, "XLA", goal="1.5 times as fast")
+    yield Row(f"Text to first result: {model.name}", *first, "XLA")
 
     ours, theirs = load_in_hlokit(), load_in_xla()
     expect_same(ours(), theirs())
-    yield Row(f"Steady state: {model.name}", *best_in_turns(ours, theirs, 20), "XLA", goal="half as fast")
+    yield Row(f"Steady state: {model.name}", *best_in_turns(ours, theirs, 20), "XLA")
 
 
 def largest_live_bytes(text: str) -> int:
@@ -132,7 +132,7 @@ def peak_memory(model: Model) -> Row:
         program.write_text(model.text)
         ours = run_tool("hlokit", "run", program, "--random").peak_megabytes
     bound = (sum(x.nbytes for x in model.inputs) + 2 * largest_live_bytes(model.text)) / 2**20
-    return Row(f"Peak memory: {model.name}", ours, bound, "weights + twice the live values", "MB", "at most 1")
+    return Row(f"Peak memory: {model.name}", ours, bound, "weights + twice the live values", "MB")
 
 
 def rows() -> Iterator[Row]:

@@ -27,8 +27,8 @@ def measure(layers: int) -> tuple[float, float, int]:
 def rows() -> Iterator[Row]:
     small, small_parsing, small_count = measure(48)
     large, large_parsing, large_count = measure(480)
-    yield Row("Raise a decoder of 48 layers", small, small_parsing, "parsing it", goal="at most 5")
-    yield Row("Raise a decoder of 480 layers", large, large_parsing, "parsing it", goal="at most 5")
-    yield Row("Raise a decoder of 480 layers", large, small, "48 layers", goal="at most 13")
+    yield Row("Raise a decoder of 48 layers", small, small_parsing, "parsing it")
+    yield Row("Raise a decoder of 480 layers", large, large_parsing, "parsing it")
+    yield Row("Raise a decoder of 480 layers", large, small, "48 layers")
     yield Row("Parse a decoder of 480 layers", large_parsing, small_parsing, "48 layers")
     yield Row("Decompositions of 480 layers", large_count, small_count, "48 layers", "functions", "1")

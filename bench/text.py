@@ -38,7 +38,7 @@ def text_rows(ops: int, repeats: int) -> Iterator[Row]:
         return ir.Module.parse(text, context=mlir.make_ir_context())
 
     times = best_in_turns(lambda: hlokit.parse(text), parse_with_jaxlib, repeats)
-    yield Row(f"Parse and verify {ops:,} ops", *times, "jaxlib", goal="at least as fast")
+    yield Row(f"Parse and verify {ops:,} ops", *times, "jaxlib")
     ours, theirs = hlokit.parse(text), parse_with_jaxlib().operation
     times = best_in_turns(ours.text, lambda: theirs.get_asm(assume_verified=True), repeats)
     yield Row(f"Print {ops:,} ops", *times, "jaxlib")
@@ -52,7 +52,7 @@ def start_up_row() -> Row:
             min(run_tool(tool, path).seconds for _ in range(20))
             for tool in ("hlokit-opt", TOOLS.parent / "test/llvm-tools/mlir-opt")
         )
-    return Row("Start hlokit-opt", ours, theirs, "mlir-opt", goal="5 times as fast")
+    return Row("Start hlokit-opt", ours, theirs, "mlir-opt")
 
 
 def rows() -> Iterator[Row]:
