@@ -20,6 +20,8 @@ if(HLOKIT_SANITIZE)
   # MLIR's classes come from uninstrumented libraries, which the vptr check cannot see into.
   set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr,function
       -fno-sanitize-recover=all)
+  # Assertions are on, also those in MLIR's headers. Without optimization it compiles twice as fast.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0")
   add_compile_options(${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
 endif()
