@@ -186,7 +186,7 @@ std::optional<Factors> FunctionFactors::of(func::FuncOp function, int depth) {
   if (!function || depth > kDeepestCall || !function.getBody().hasOneBlock() ||
       !llvm::all_of(function.getArgumentTypes(), isStaticTensor) ||
       !llvm::all_of(function.getResultTypes(), isStaticTensor) ||
-      callees.summarize(function).hasEffects)
+      callees.summarize(function).recursive)
     return std::nullopt;
   Block &body = function.front();
   if (Operation *product = soleProduct(body))

@@ -19,7 +19,7 @@ class FunctionFactors {
 public:
   explicit FunctionFactors(const mlir::SymbolTable &symbols) : callees(symbols) {}
 
-  /// Nothing unless the function is one block without side effects, from static tensors to static
+  /// Nothing unless the function is one block, from static tensors to static
   /// tensors. No factor is reduced unless the function is one `dot_general`.
   std::optional<Factors> of(mlir::func::FuncOp function, int depth = 0);
 
