@@ -23,6 +23,18 @@ bool isSame(const Size &a, const Size &b) {
   return a.extent.size == b.extent.size && a.value == b.value;
 }
 
+template <typename Combine>
+Value reduceFromZero(TensorBuilder &builder, Value value, int64_t dimension) {
+  Value zero = builder.zeros(getElementTypeOrSelf(value), {});
+  auto reduce = builder.emit<ReduceOp>(ValueRange{value}, ValueRange{zero},
+                                       builder.getDenseI64ArrayAttr({dimension}));
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.enter(reduce.getBody(), {zero.getType(), zero.getType()});
+  builder.emit<ReturnOp>(
+      builder.emit<Combine>(body->getArgument(0), body->getArgument(1))->getResults());
+  return reduce.getResult(0);
+}
+
 } // namespace
 
 SmallVector<int64_t> dimensionRange(int64_t first, int64_t end) {
@@ -121,13 +133,11 @@ Value TensorBuilder::slice(Value value, int64_t dimension, const Size &start, in
 }
 
 Value TensorBuilder::sum(Value value, int64_t dimension) {
-  Value zero = zeros(getElementTypeOrSelf(value), {});
-  auto reduce =
-      emit<ReduceOp>(ValueRange{value}, ValueRange{zero}, getDenseI64ArrayAttr({dimension}));
-  InsertionGuard guard(*this);
-  Block *body = enter(reduce.getBody(), {zero.getType(), zero.getType()});
-  emit<ReturnOp>(emit<AddOp>(body->getArgument(0), body->getArgument(1))->getResults());
-  return reduce.getResult(0);
+  return reduceFromZero<AddOp>(*this, value, dimension);
+}
+
+Value TensorBuilder::any(Value value, int64_t dimension) {
+  return reduceFromZero<OrOp>(*this, value, dimension);
 }
 
 Value TensorBuilder::convert(Value value, Type element) {

@@ -41,6 +41,8 @@ public:
   /// `count` elements of one dimension, from `start`.
   mlir::Value slice(mlir::Value value, int64_t dimension, const Size &start, int64_t count);
   mlir::Value sum(mlir::Value value, int64_t dimension);
+  /// Of booleans.
+  mlir::Value any(mlir::Value value, int64_t dimension);
 
   mlir::Value convert(mlir::Value value, mlir::Type element);
 

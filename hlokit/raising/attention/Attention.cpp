@@ -1,7 +1,7 @@
 // Attention: two contractions around a softmax, whose axes play the right parts in any layout.
 
-#include "hlokit/raising/Raiser.h"
-#include "hlokit/raising/attention/Scores.h"
+#include "hlokit/raising/attention/Diagonals.h"
+#include "hlokit/raising/attention/EmptyRows.h"
 
 #include <cmath>
 
@@ -40,15 +40,13 @@ Source findSource(Formula &formula, Term *term, bool takesFactors, Type type = {
   return source;
 }
 
-AxisList joined(AxisList slow, ArrayRef<Axis> fast) {
-  llvm::append_range(slow, fast);
-  return slow;
-}
+/// Whether an attribute of type f32 holds it, rounded but neither 0 nor infinite.
+bool fitsAttribute(double number) { return std::isnormal(float(number)); }
 
 class AttentionMatcher {
 public:
-  AttentionMatcher(Raiser &raiser, Operation *dot)
-      : raiser(raiser), formula(raiser.newFormula()), axes(formula.axes),
+  AttentionMatcher(Raiser &raiser, MaskReader &maskReader, Operation *dot)
+      : raiser(raiser), maskReader(maskReader), formula(raiser.newFormula()), axes(formula.axes),
         mixed(formula.liftResult(dot)), last(mixed) {}
 
   /// With the weights as this operand of the second contraction.
@@ -57,24 +55,23 @@ public:
     if (!contracted || !axes.covers(mixed->operands[side]->index, *contracted))
       return false;
     keyAxes = *contracted;
-    Term *logits = findSoftmax(mixed->operands[side], axes.leaves(mixed->operandIndices[side]));
+    logits = findSoftmax(mixed->operands[side], axes.leaves(mixed->operandIndices[side]));
     if (!logits)
       return false;
     Scores scores(formula, logits);
-    if (!scores.isFound())
+    if (!scores.dot)
       return false;
     if (!axes.same(axes.within(formula.frame, formula.rowAxes),
                    axes.within(formula.frame, keyAxes)))
       return refuse("its softmax is not over the keys, which the second contraction sums over");
     if (!scores.objection.empty())
       return refuse(scores.objection);
-    if (weightMask && !scores.isMaskedOnlyBy(weightMask))
-      return refuse("its weights are masked after the softmax");
+    if (!findGuard(scores))
+      return refuse("some of its weights are set to 0 after the softmax");
 
     std::optional<AxisList> summed = formula.openDot(scores.dot);
     if (!summed)
       return false;
-    depthAxes = *summed;
     unsigned keySide = axes.covers(scores.dot->operandIndices[1], keyAxes);
     if (!axes.covers(scores.dot->operandIndices[keySide], keyAxes) ||
         !axes.within(axes.leaves(scores.dot->operandIndices[1 - keySide]), keyAxes).empty())
@@ -82,7 +79,7 @@ public:
     uses[0] = {scores.dot, 1 - keySide};
     uses[1] = {scores.dot, keySide};
     uses[2] = {mixed, 1 - side};
-    return assignAxes() && rewrite(scores);
+    return findRoles(*summed) && findInputs(scores) && rewrite(scores);
   }
 
 private:
@@ -101,32 +98,33 @@ private:
   Term *findSoftmax(Term *operand, const AxisList &frame) {
     formula.frame = frame;
     Term *converted = weights = operand;
-    for (int steps = 0;
-         steps < 4 && weights->kind == Kind::Convert && !formula.open(weights).empty(); ++steps)
-      converted = std::exchange(weights, weights->operands[0]);
+    while (afterSoftmax.size() < 6 && axes.covers(weights->index, frame)) {
+      Term *before = zeroing ? nullptr : EmptyRowGuard::guardedBy(formula, weights);
+      if (before)
+        zeroing = weights;
+      else if (weights->kind == Kind::Convert && !formula.open(weights).empty())
+        before = weights->operands[0];
+      else
+        break;
+      converted = weights == zeroing ? before : weights;
+      afterSoftmax.push_back(std::exchange(weights, before));
+    }
     if (!axes.covers(weights->index, frame))
       return nullptr;
 
-    if (weights->kind == Kind::Select && !formula.open(weights).empty() &&
-        !weights->operandIndices[0].empty() && weights->operands[2]->kind == Kind::Constant &&
-        weights->operands[2]->constant == 0 && axes.covers(weights->operands[1]->index, frame) &&
-        softmaxDimension(raiser, weights->operands[1]->op)) {
-      weightMask = weights->operands[0];
-      weights = weights->operands[1];
-    }
     if (std::optional<int64_t> dimension = softmaxDimension(raiser, weights->op)) {
       formula.rowAxes = weights->index[*dimension];
       weights->operands = {formula.lift({weights->op->getOperand(0), weights->index})};
       weights->operandIndices = {weights->index};
       return weights->operands[0];
     }
-    if (!llvm::is_contained({Kind::Divide, Kind::Multiply, Kind::Exp, Kind::Select}, weights->kind))
+    if (!llvm::is_contained({Kind::Divide, Kind::Multiply, Kind::Exp}, weights->kind))
       return nullptr;
     softmax = matchSoftmax(raiser, formula, weights,
                            converted->bits() < weights->bits() ? converted : weights);
     if (softmax)
       return softmax->inputs[0];
-    return weights->kind == Kind::Exp ? findLateDivision() : nullptr;
+    return weights->kind == Kind::Exp && !zeroing ? findLateDivision() : nullptr;
   }
 
   /// Some programs divide by the sum of the weights only after they have mixed the values.
@@ -153,41 +151,38 @@ private:
     return piece->inputs[0];
   }
 
-  /// Sorts the axes of the scores into batch, heads and queries. Any sorting in which k and v vary
-  /// only with batch and heads is right; this looks for the one that the model's author meant.
-  bool assignAxes() {
-    auto support = [&](int operand) {
-      return axes.leaves(findSource(formula, uses[operand].term(), operand != 2).term->index);
-    };
-    AxisList inKeysOrValues = joined(support(1), support(2));
-    AxisList outer = axes.without(axes.leaves(weights->index), keyAxes);
-    AxisList shared = axes.within(outer, inKeysOrValues), queryLike = axes.without(outer, shared);
+  /// Fails if the weights pass through a select that is no guard. One on the result may stay there.
+  bool findGuard(const Scores &scores) {
+    if (zeroing) {
+      guard = EmptyRowGuard::match(formula, zeroing, scores, logits);
+      return guard.has_value();
+    }
+    Operation *user = last->value.hasOneUse() ? *last->value.user_begin() : nullptr;
+    if (kindOf(user) != Kind::Select || user->getResult(0).getType() != last->value.getType())
+      return true;
+    Term *select = formula.lift({user->getResult(0), last->index});
+    if (EmptyRowGuard::guardedBy(formula, select) != last)
+      return true;
+    std::optional<EmptyRowGuard> found = EmptyRowGuard::match(formula, select, scores, logits);
+    if (found && found->test != EmptyRowGuard::KeyIsSeen && found->isAttribute(scores)) {
+      guard = found;
+      last = select;
+    }
+    return true;
+  }
 
-    // Queries are the last dimension of the scores that k does not have, even if it has size 1.
-    AxisList queries;
-    for (auto [number, dimension] : llvm::enumerate(weights->index))
-      if (axes.without(dimension, queryLike).empty() &&
-          (!dimension.empty() || number + 2 == weights->index.size()))
-        queries = axes.without(dimension, axes.leaves(uses[1].index()));
-    if (queries.empty())
-      queries = soleQueryAxis(queryLike);
+  bool findRoles(const AxisList &depthAxes) {
+    AxisEvidence evidence{depthAxes, keyAxes, {}, uses[1].index(), weights->index, mixed->index};
+    AxisList known;
+    for (unsigned number : {0, 1, 2}) {
+      evidence.sources[number] = findSource(formula, uses[number].term(), number != 2).term->index;
+      known.append(axes.leaves(evidence.sources[number]));
+    }
+    roles = assignAxes(axes, evidence);
 
-    AxisList batch = shared, heads;
-    const Index &q = findSource(formula, uses[0].term(), true).term->index;
-    if (shared.size() > 1 || (!shared.empty() && !q.empty() && axes.within(shared, q[0]).empty()))
-      heads.push_back(batch.pop_back_val());
-    AxisList allHeads = joined(heads, axes.without(queryLike, queries));
-    AxisList width = axes.without(axes.leaves(mixed->index), outer);
-
-    layouts[0] = {batch, allHeads, queries, depthAxes};
-    layouts[1] = {batch, heads, keyAxes, depthAxes};
-    layouts[2] = {batch, heads, keyAxes, width};
-    maskLayout = {batch, allHeads, queries, keyAxes};
-    resultLayout = {batch, allHeads, queries, width};
-
-    AxisList known = joined(support(0), inKeysOrValues);
-    for (auto [use, layout] : llvm::zip(uses, layouts)) {
-      if (&use != uses && !axes.covers(use.index(), axes.leaves(layout)))
+    for (unsigned number : {0, 1, 2}) {
+      Index layout = roles.operand(number);
+      if (number != 0 && !axes.covers(uses[number].index(), axes.leaves(layout)))
         return refuse("its keys and values do not share their batch and head axes");
       for (const AxisList &dimension : layout)
         if (ShapedType::isDynamic(axes.size(dimension)) &&
@@ -197,118 +192,185 @@ private:
     return true;
   }
 
-  /// For scores whose dimensions are merged: the last of `queryLike` that the first contraction
-  /// does not batch over, unless the scores have a dimension of size 1 for it.
-  AxisList soleQueryAxis(ArrayRef<Axis> queryLike) const {
-    AxisList free = axes.without(queryLike, axes.leaves(uses[1].index()));
-    if (free.empty() || weights->index.end()[-2].empty())
-      return {};
-    return {free.back()};
-  }
-
-  /// Learned queries are the same for the whole batch, but the operand that holds them need not be.
-  void bindBatchedDot(TermWriter &inside, const Placed &queries) {
-    Index keys = maskLayout;
-    keys[2] = keyAxes;
-    keys[3] = depthAxes;
-    auto dot = cast<stablehlo::DotGeneralOp>(uses[0].dot->op);
-    auto numbers =
-        stablehlo::DotDimensionNumbersAttr::get(dot.getContext(), {0, 1}, {0, 1}, {3}, {3});
-    Value product = inside.make<stablehlo::DotGeneralOp>(
-        RankedTensorType::get(axes.shape(maskLayout), uses[0].dot->type()), queries.value,
-        inside.emit(uses[1].term(), keys), numbers, dot.getPrecisionConfigAttr(),
-        dot.getAlgorithmAttr());
-    inside.bind(uses[0].dot, {product, maskLayout});
-  }
-
-  bool rewrite(const Scores &scores) {
-    Term *narrowest = findSource(formula, uses[0].term(), true).term;
-    Term *result = formula.narrowedTo(last);
-    if (result->type() != narrowest->type())
+  /// Chooses the terms at which the composite begins and ends, with one element type if it can.
+  bool findInputs(const Scores &scores) {
+    result = formula.narrowedTo(last);
+    if (result->type() != findSource(formula, uses[0].term(), true).term->type())
       result = last;
 
-    double scale = scores.scale;
-    SmallVector<Term *> inputs;
-    for (auto [use, layout] : llvm::zip(uses, layouts)) {
-      Source source =
-          findSource(formula, use.term(), inputs.size() != 2, result->type(), axes.leaves(layout));
+    scale = scores.scale;
+    for (unsigned number : {0, 1, 2}) {
+      Index layout = roles.operand(number);
+      auto fits = [&](Term *term) { return axes.covers(layout, axes.leaves(term->index)); };
+      auto find = [&](Type type) {
+        return findSource(formula, uses[number].term(), number != 2, type, axes.leaves(layout));
+      };
+      // Key heads may be converted or scaled after they are repeated.
+      Source source = find(result->type());
+      if (!fits(formula.beforeAllWidening(source.term)))
+        source = find({});
+      if (!fits(formula.beforeAllWidening(source.term)))
+        return refuse("its operands are repeated in a way that cannot be undone");
       // Only with heads of width 1 can one term play two parts.
-      if (llvm::is_contained(inputs, source.term) || scores.masksWith(source.term))
+      if (llvm::is_contained(inputs, source.term))
         return refuse("two of its operands cannot be told apart");
       inputs.push_back(source.term);
       scale *= source.factor;
     }
-    if (!std::isfinite(scale) || scale == 0 || !std::isfinite(scores.softcap))
+
+    if (!fitsAttribute(scale) || (scores.softcap != 0 && !fitsAttribute(scores.softcap)))
       return refuse("its scale is 0 or not finite");
-    if (std::min({scores.narrowestBits(), weights->bits(),
-                  mixed->operands[1 - uses[2].side]->bits(), mixed->bits()}) <
-        std::min(inputs[0]->bits(), result->bits()))
-      return refuse("it rounds to a narrower type within");
-
+    if (std::isinf(float(scores.maskedScore)) != std::isinf(scores.maskedScore) &&
+        !inputs[0]->type().isF64())
+      return refuse("the score of its hidden keys is beyond the range of its operands");
     if (!scores.canWeigh(inputs[0]->type()))
-      return refuse("its scale is a variable of another type than its queries");
+      return refuse("its scale is a variable that its queries' type cannot take in");
 
+    Term *coarsest = inputs[0]->bits() < result->bits() ? inputs[0] : result;
+    auto isCoarser = [&](Term *term) {
+      return term->bits() <= coarsest->bits() && term->type() != coarsest->type();
+    };
+    if (llvm::any_of(scores.path(), isCoarser) || llvm::any_of(afterSoftmax, isCoarser) ||
+        isCoarser(weights) || isCoarser(mixed))
+      return refuse("it rounds to a narrower type within");
+    return true;
+  }
+
+  /// Learned queries are the same for the whole batch, but the operand that holds them need not be.
+  void bindBatchedDot(TermWriter &inside, const Placed &queries) {
+    Index keys = {roles.batch, roles.heads, roles.keys, roles.depth};
+    auto dot = cast<stablehlo::DotGeneralOp>(uses[0].dot->op);
+    auto numbers =
+        stablehlo::DotDimensionNumbersAttr::get(dot.getContext(), {0, 1}, {0, 1}, {3}, {3});
+    Value product = inside.make<stablehlo::DotGeneralOp>(
+        RankedTensorType::get(axes.shape(roles.scores()), uses[0].dot->type()), queries.value,
+        inside.emit(uses[1].term(), keys), numbers, dot.getPrecisionConfigAttr(),
+        dot.getAlgorithmAttr());
+    inside.bind(uses[0].dot, {product, roles.scores()});
+  }
+
+  CompositeInfo announce(const Scores &scores, bool isCausal) const {
     Builder builder(mixed->op);
     SmallVector<NamedAttribute> attributes = {{"scale", builder.getF32FloatAttr(scale)}};
     if (scores.softcap != 0)
       attributes.emplace_back("softcap", builder.getF32FloatAttr(scores.softcap));
-    CompositeInfo info = raiser.announce("attention", attributes, mixed->op->getLoc());
+    if (double score = scores.maskedScore; std::isfinite(score))
+      attributes.emplace_back("masked_score", std::isfinite(float(score))
+                                                  ? builder.getF32FloatAttr(score)
+                                                  : builder.getF64FloatAttr(score));
+    if (guard && guard->isAttribute(scores))
+      attributes.emplace_back("zero_empty_rows", builder.getBoolAttr(true));
+    if (isCausal)
+      attributes.emplace_back("causal", builder.getBoolAttr(true));
+    return raiser.announce("attention", attributes, mixed->op->getLoc());
+  }
 
-    auto body = [&](TermWriter &inside, ArrayRef<Placed> arguments) {
-      for (auto [input, argument] : llvm::zip(inputs, arguments))
-        inside.bind(input, argument);
-      if (!axes.covers(uses[0].index(), axes.leaves(layouts[0])))
-        bindBatchedDot(inside, arguments[0]);
-      scores.skipFactors(inside);
-      if (arguments.size() > inputs.size())
-        scores.bindMask(inside, arguments.back());
-      if (softmax && raiser.wants("softmax")) {
-        const Index &index = softmax->result->index;
-        Value x = inside.emit(softmax->inputs[0], index);
-        CompositeInfo inner = announceSoftmax(raiser, formula, *softmax);
-        inside.bind(softmax->result, {emitUnary(inside, inner, *softmax, x), index});
-      }
-      return inside.emit(result, resultLayout);
-    };
+  /// Makes the guard read the composite's mask, or leaves it out if it is no attribute.
+  void bindGuard(TermWriter &inside, const Scores &scores, const Placed &mask) {
+    const Index &index = guard->select->index;
+    Placed x{inside.emit(EmptyRowGuard::guardedBy(formula, guard->select), index), index};
+    if (guard->test == EmptyRowGuard::AnyScoreIsAboveInfinity) {
+      Value all = inside.emit(logits, roles.scores());
+      Value seen = inside.make<stablehlo::CompareOp>(
+          all, inside.constant(logits->type(), -INFINITY, roles.scores()),
+          stablehlo::ComparisonDirection::NE);
+      x.value = keepRowsThatSee(inside, axes, x, {seen, roles.scores()}, keyAxes);
+    } else if (guard->isAttribute(scores) && guard->test == EmptyRowGuard::AnyKeyIsSeen) {
+      x.value = keepRowsThatSee(inside, axes, x, mask, keyAxes);
+    } else if (guard->isAttribute(scores)) {
+      Value seen = inside.arrange(mask, index);
+      x.value = inside.make<stablehlo::SelectOp>(seen, x.value,
+                                                 inside.constant(guard->select->type(), 0, index));
+    }
+    inside.bind(guard->select, x);
+  }
+
+  Value decompose(TermWriter &inside, const Scores &scores, ArrayRef<Placed> arguments) {
+    for (auto [input, argument] : llvm::zip(inputs, arguments))
+      inside.bind(input, argument);
+    if (!axes.covers(uses[0].index(), axes.leaves(roles.operand(0))))
+      bindBatchedDot(inside, arguments[0]);
+    Placed mask = scores.masks.empty() ? Placed() : arguments[3];
+    scores.bindSteps(inside, mask, arguments.back());
+    if (softmax && raiser.wants("softmax")) {
+      const Index &index = softmax->result->index;
+      Value x = inside.emit(softmax->inputs[0], index);
+      CompositeInfo inner = announceSoftmax(raiser, formula, *softmax);
+      inside.bind(softmax->result, {emitUnary(inside, inner, *softmax, x), index});
+    }
+    if (guard)
+      bindGuard(inside, scores, mask);
+    return inside.emit(result, roles.result());
+  }
+
+  Placed fetchInput(TermWriter &writer, unsigned number) {
+    Index layout = roles.operand(number);
+    Term *input = inputs[number];
+    if (!axes.covers(layout, axes.leaves(input->index)))
+      input = formula.beforeAllWidening(input);
+    return {writer.convert(writer.fetch(input, layout), inputs[number]->type()), layout};
+  }
+
+  bool rewrite(Scores &scores) {
+    MaskShape shape = scores.masks.empty() ? MaskShape::Unknown
+                                           : maskReader.shapeOfMask(axes, roles, scores.masks);
+    if (shape == MaskShape::AllTrue)
+      scores.dropMasks();
+    CompositeInfo info = announce(scores, shape == MaskShape::LowerTriangle);
+
     raiser.replace(formula, *result, [&](TermWriter &writer) {
       for (Term *input : inputs)
         writer.readSizesFrom(*input);
-      SmallVector<Placed> operands;
-      for (auto [input, layout] : llvm::zip(inputs, layouts))
-        operands.push_back({writer.fetch(input, layout), layout});
+      SmallVector<Placed> operands = {fetchInput(writer, 0), fetchInput(writer, 1),
+                                      fetchInput(writer, 2)};
       operands[0].value = scores.weigh(writer, operands[0]);
-      if (std::optional<Placed> mask = scores.makeMask(writer, maskLayout))
-        operands.push_back(*mask);
-      return Placed{writer.composite(info, operands, body), resultLayout};
+      if (!scores.masks.empty())
+        operands.push_back(scores.mergeMasks(writer, roles.scores()));
+      if (scores.hasBias())
+        operands.push_back(scores.mergeBiases(writer, roles.scores()));
+      auto body = [&](TermWriter &inside, ArrayRef<Placed> arguments) {
+        return decompose(inside, scores, arguments);
+      };
+      Placed attended{writer.composite(info, operands, body), roles.result()};
+      if (guard && !guard->isAttribute(scores) && !scores.masks.empty())
+        attended.value = keepRowsThatSee(writer, axes, attended, operands[3], keyAxes);
+      return attended;
     });
     return true;
   }
 
   Raiser &raiser;
+  MaskReader &maskReader;
   Formula formula;
   Axes &axes;
-  /// The results of the second contraction and of the softmax.
-  Term *mixed, *weights = nullptr;
-  /// Sets masked weights to 0, which they are already unless a whole row is masked.
-  Term *weightMask = nullptr;
-  /// The result of the attention, before any convert.
-  Term *last;
+  /// The result of the second contraction, and the input and the result of the softmax.
+  Term *mixed, *logits = nullptr, *weights = nullptr;
+  /// The converts between the softmax and the second contraction, and the select if there is one.
+  SmallVector<Term *> afterSoftmax;
+  Term *zeroing = nullptr;
+  std::optional<EmptyRowGuard> guard;
+  /// The result of the attention, before and after any convert.
+  Term *last, *result = nullptr;
   /// Nothing if the softmax is a composite already, or ends after the second contraction.
   std::optional<Piece> softmax;
-  AxisList keyAxes, depthAxes;
+  AxisList keyAxes;
+  AxisRoles roles;
   /// Of q, k and v.
   Use uses[3] = {};
-  Index layouts[3], maskLayout, resultLayout;
+  SmallVector<Term *, 3> inputs;
+  double scale = 1;
 };
 
 } // namespace
 
 void raiseAttentions(Raiser &raiser) {
+  MaskReader masks(raiser);
   if (raiser.wants("attention"))
     raiser.forEachAnchor(
         [](Operation *op) { return isa<stablehlo::DotGeneralOp>(op) && kindOf(op) == Kind::Dot; },
         [&](Operation *dot) {
-          return AttentionMatcher(raiser, dot).raise(0) || AttentionMatcher(raiser, dot).raise(1);
+          return AttentionMatcher(raiser, masks, dot).raise(0) ||
+                 AttentionMatcher(raiser, masks, dot).raise(1);
         });
 }
 

@@ -1,6 +1,7 @@
 // A softmax with a mask of its own, as in `jax.nn.softmax(x, where=mask)`.
 
 #include "hlokit/raising/Softmax.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <cmath>
 
@@ -9,14 +10,37 @@ using namespace mlir;
 namespace hlokit::raising {
 namespace {
 
-/// Whether `masked`, of x and a mask, gives what `plain` does of x with the mask applied.
+/// Whether `masked`, of x and a mask, gives what `plain` does of x with the mask applied. That is
+/// NaN throughout a row that sees nothing.
 bool agreeUnderMask(const Piece &masked, const Piece &plain) {
   Samples x = probeRows({1, -3, 40, 300}), mask, hidden;
   for (auto [i, number] : llvm::enumerate(x)) {
     mask.push_back(i % 3 != 2);
     hidden.push_back(mask.back() != 0 ? number : -INFINITY);
   }
-  return largestError(masked.evaluate({x, mask}), plain.evaluate(hidden), 1e-12) <= 1e-9;
+  Samples empty = masked.evaluate({probeRows({1}), Samples(Piece::rowLength, 0)});
+  return largestError(masked.evaluate({x, mask}), plain.evaluate(hidden), 1e-12) <= 1e-9 &&
+         llvm::all_of(empty, [](double number) { return std::isnan(number); });
+}
+
+/// Whether the mask only ever chooses between a value and 0 or -infinity. Probes would not tell a
+/// low finite score, or a corner that only hidden elements take, from those.
+bool onlyHides(Term *result, Term *x, Term *mask) {
+  llvm::SmallSetVector<Term *, 32> reached;
+  reached.insert(result);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Term *term = reached[next];
+    if (term == x)
+      continue;
+    reached.insert_range(term->operands);
+    if (!llvm::is_contained(term->operands, mask))
+      continue;
+    Term *other = term->operands.back();
+    if (term->kind != Kind::Select || other == mask || other->kind != Kind::Constant ||
+        (other->constant != 0 && other->constant != -INFINITY))
+      return false;
+  }
+  return true;
 }
 
 /// A softmax that leaves elements out of its sum is the plain one of x with those at -infinity.
@@ -38,7 +62,8 @@ bool raiseMaskedAt(Raiser &raiser, Operation *root) {
   std::optional<Piece> plain = matchSoftmax(raiser, formula, result, formula.narrowedTo(result));
   std::optional<Piece> masked =
       plain ? Piece::between(formula, {plain->inputs[0], mask}, plain->result) : std::nullopt;
-  if (!masked || !agreeUnderMask(*masked, *plain))
+  if (!masked || !onlyHides(plain->result, plain->inputs[0], mask) ||
+      !agreeUnderMask(*masked, *plain))
     return false;
 
   CompositeInfo info = announceSoftmax(raiser, formula, *plain);

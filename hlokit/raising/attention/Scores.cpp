@@ -10,18 +10,14 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-/// A score at or below this is masked. BERT's -10000 is -9984 in bf16.
-constexpr double maskedScore = -9000;
+double rounded(Type type, double number) { return FloatAttr::get(type, number).getValueAsDouble(); }
 
-/// Clipping scores this far out only keeps masked ones finite. The largest f16 is 65504.
-constexpr double harmlessLimit = 60000;
-
-/// A mask this low hides the scores as well without a gate, also in a row that is masked
-/// throughout.
-constexpr double gatedScore = -9e8;
-
-/// Adding any score to a number below this leaves it as it is.
-constexpr double absorbingScore = -1e20;
+/// Whether only an infinity or an overflow reaches a score of this size. Real scores reach the end
+/// of f16.
+bool isBeyondScores(double size, Type type) {
+  APFloat largest = APFloat::getLargest(cast<FloatType>(type).getFloatSemantics());
+  return size == INFINITY || (!type.isF16() && size >= FloatAttr::getValueAsDouble(largest) / 2);
+}
 
 bool holdsBits(Operation *op) {
   auto isBit = [](Value value) {
@@ -32,12 +28,33 @@ bool holdsBits(Operation *op) {
   return isa_and_present<ConvertOp>(op) && isTensorOf(op->getOperand(0).getType(), Elements::Bool);
 }
 
+/// What a term gives if one operand is `score`, and the others are constants.
+double valueAt(const Term *term, unsigned operand, double score) {
+  double operands[3] = {};
+  for (auto [each, number] : llvm::zip(term->operands, operands))
+    number = each->constant;
+  operands[operand] = score;
+  return rounded(term->type(), apply(term->kind, term->op, operands[0], operands[1], operands[2]));
+}
+
 } // namespace
+
+Condition simplified(Formula &formula, Condition condition) {
+  auto isTrue = [](Term *term) { return term->kind == Kind::Constant && term->constant != 0; };
+  for (int steps = 0; steps < 8; ++steps) {
+    Term *term = condition.term;
+    if (term->kind == Kind::Not && !formula.open(term).empty())
+      condition = {term->operands[0], !condition.isNegated};
+    else if (term->kind == Kind::And && llvm::any_of(formula.open(term), isTrue))
+      condition.term = term->operands[isTrue(term->operands[0])];
+  }
+  return condition;
+}
 
 Scores::Scores(Formula &formula, Term *last) : formula(formula) {
   int budget = 64;
   if (follow(last, budget))
-    interpret();
+    objection = interpret();
 }
 
 bool Scores::follow(Term *term, int &budget) {
@@ -59,101 +76,158 @@ bool Scores::follow(Term *term, int &budget) {
 }
 
 Scores::Step Scores::classify(Term *term, unsigned scores) const {
+  auto step = [&](Step::Effect effect, double number = 0) {
+    return Step{effect, term, scores, number};
+  };
   if (term->kind == Kind::Convert)
-    return {Step::Keep, term, scores};
+    return step(Step::Keep);
   if (term->kind == Kind::Tanh)
-    return {Step::Cap, term, scores};
+    return step(Step::Cap);
   if (term->kind == Kind::Negate)
-    return {Step::Scale, term, scores, -1};
+    return step(Step::Scale, -1);
   if (term->operands.size() < 2)
-    return {Step::Unknown, term, scores};
+    return step(Step::Unknown);
   if (term->kind == Kind::Clamp) {
     Term *low = term->operands[0], *high = term->operands[2];
     bool isFixed = low->kind == Kind::Constant && high->kind == Kind::Constant;
-    return {isFixed ? Step::Limit : Step::Unknown, term, scores,
-            std::min(-low->constant, high->constant)};
+    return step(isFixed ? Step::Limit : Step::Unknown, std::min(-low->constant, high->constant));
   }
 
-  Term *other = term->operands[term->kind == Kind::Select ? 3 - scores : scores == 0];
+  Term *other = step(term->kind == Kind::Select ? Step::Hide : Step::Unknown).other();
   bool isConstant = other->kind == Kind::Constant;
-  bool isShift = isConstant && std::abs(other->constant) < 1;
-  if (term->kind == Kind::Add)
-    return {isShift ? Step::Keep : Step::Add, term, scores};
-  if (term->kind == Kind::Subtract && scores == 0)
-    return {isShift ? Step::Keep : Step::Subtract, term, scores};
-  if (term->kind == Kind::Multiply && isConstant)
-    return {Step::Scale, term, scores, other->constant};
-  if (term->kind == Kind::Divide && isConstant && scores == 0)
-    return {Step::Scale, term, scores, 1 / other->constant};
-  if ((term->kind == Kind::Multiply || (term->kind == Kind::Divide && scores == 0)) &&
-      formula.axes.within(formula.axes.leaves(other->index), formula.rowAxes).empty())
-    return {Step::Weigh, term, scores};
-  if (term->kind == Kind::Multiply)
-    return {Step::Gate, term, scores};
+  bool isQuotient = term->kind == Kind::Divide && scores == 0;
+  if (term->kind == Kind::Add || (term->kind == Kind::Subtract && scores == 0))
+    return step(isConstant && other->constant == 0 ? Step::Keep : Step::Bias);
+  if (term->kind == Kind::Multiply || isQuotient) {
+    if (isConstant)
+      return step(Step::Scale, isQuotient ? 1 / other->constant : other->constant);
+    if (formula.axes.within(formula.axes.leaves(other->index), formula.rowAxes).empty())
+      return step(Step::Weigh);
+    return step(isQuotient ? Step::Unknown : Step::Gate);
+  }
   if (term->kind == Kind::Select && isConstant)
-    return {Step::Select, term, scores, other->constant};
+    return step(Step::Hide, other->constant);
   if (term->kind == Kind::Maximum && isConstant)
-    return {Step::Limit, term, scores, -other->constant};
+    return step(Step::Limit, -other->constant);
   if (term->kind == Kind::Minimum && isConstant)
-    return {Step::Limit, term, scores, other->constant};
-  return {Step::Unknown, term, scores};
+    return step(Step::Limit, other->constant);
+  return step(Step::Unknown);
 }
 
-/// As in `scores * seen - 1e10 * (1 - seen)`, where `seen` holds only zeros and ones.
-bool Scores::isGateOfMask(const Step &gate) const {
-  const Step *mask = &gate + 1;
-  if (mask == steps.end() ||
-      llvm::any_of(ArrayRef(mask, steps.end()),
-                   [](const Step &step) { return step.effect == Step::Scale; }) ||
-      (mask->effect != Step::Add && mask->effect != Step::Subtract) || !holdsBits(gate.other()->op))
-    return false;
-  std::optional<Piece> piece = Piece::between(formula, gate.other(), mask->other());
-
-  return piece && !piece->hasReduction() &&
-         piece->evaluate(Samples{0.0})[0] * (mask->effect == Step::Add ? 1 : -1) <= gatedScore;
+/// `scores * seen - 1e10 * (1 - seen)` is a mask if `seen` holds only zeros and ones.
+void Scores::readGate(Step &gate) {
+  Step *fill = &gate + 1;
+  auto masksToo = [&](const Step &step) {
+    return &step != fill && (step.effect == Step::Hide || step.effect == Step::Bias);
+  };
+  gate.effect = Step::Unknown;
+  if (fill == steps.end() || fill->effect != Step::Bias || llvm::any_of(steps, masksToo) ||
+      !holdsBits(gate.other()->op))
+    return;
+  std::optional<Piece> piece = Piece::between(formula, gate.other(), fill->other());
+  if (!piece || piece->hasReduction())
+    return;
+  Samples added = piece->evaluate(Samples{0.0, 1.0});
+  gate.number = rounded(fill->term->type(), fill->term->kind == Kind::Add ? added[0] : -added[0]);
+  if (added[1] == 0 && std::isfinite(gate.number)) {
+    gate.effect = Step::Gate;
+    fill->effect = Step::Fill;
+  }
 }
 
-void Scores::interpret() {
+StringRef Scores::readMask(const Step &step, std::optional<double> hidden) {
+  Condition mask = step.effect == Step::Gate
+                       ? Condition{step.other()}
+                       : simplified(formula, {step.term->operands[0], step.scores == 2});
+  if (!llvm::is_contained(masks, mask))
+    masks.push_back(mask);
+  maskStep = &step;
+  return masks.size() > 1 && hidden != step.number ? "its masks give hidden keys different scores"
+                                                   : "";
+}
+
+StringRef Scores::interpret() {
   bool isCapped = false;
   double afterCap = 1;
-  const Step *firstMask = llvm::find_if(steps, [](const Step &step) { return step.isMask(); });
-  for (const Step &step : steps) {
-    if (step.effect == Step::Unknown ||
-        (step.effect == Step::Gate && (firstMask < &step || !isGateOfMask(step))))
-      objection = "its scores pass through an op that is no constant scale, soft cap or mask";
-    if (step.effect == Step::Cap && (std::exchange(isCapped, true) || firstMask < &step))
-      objection = "its scores are capped twice, or after they are masked";
-    if (step.effect == Step::Weigh && (isCapped || firstMask < &step))
-      objection = "its scores are scaled by a variable after they are capped or masked";
-    if (step.effect == Step::Scale)
+  std::optional<double> hidden;
+  for (Step &step : steps) {
+    if (step.effect == Step::Gate)
+      readGate(step);
+    bool isVariableBias = step.effect == Step::Bias && step.other()->kind != Kind::Constant;
+    switch (step.effect) {
+    case Step::Unknown:
+      return "its scores pass through an op that is no scale, soft cap, bias or mask";
+    case Step::Weigh:
+      if (isCapped || hidden || hasBias())
+        return "its scores are scaled by a variable after they are capped or masked";
+      break;
+    case Step::Cap:
+      if (std::exchange(isCapped, true) || hasBias())
+        return "its scores are capped twice, or after something is added to them";
+      break;
+    case Step::Scale:
       (isCapped ? afterCap : scale) *= step.number;
-    if (step.isMask() || (step.effect == Step::Scale && firstMask < &step))
-      masking.assign(firstMask, &step + 1);
+      if (hasBias() && step.term->type().isF16() && std::abs(step.number) > 1)
+        return "its f16 scores could overflow if they were scaled before their bias is added";
+      biasStep = hasBias() ? &step : nullptr;
+      break;
+    case Step::Limit:
+      if (!isBeyondScores(step.number, step.term->type()))
+        return "its scores are clipped";
+      break;
+    case Step::Bias:
+      if (isVariableBias && hidden.value_or(-INFINITY) != -INFINITY)
+        return "a bias is added to the finite score of its hidden keys";
+      biasStep = &step;
+      break;
+    case Step::Hide:
+    case Step::Gate:
+      if (StringRef conflict = readMask(step, hidden); !conflict.empty())
+        return conflict;
+      break;
+    case Step::Keep:
+    case Step::Fill:
+      break;
+    }
+    if (maskStep == &step)
+      hidden = step.number;
+    else if (hidden && !isVariableBias && step.effect != Step::Fill)
+      hidden = valueAt(step.term, step.scores, *hidden);
+    step.hidden = hidden;
   }
   // b * tanh(a * s) is |b| * tanh(a * b * s / |b|).
   scale *= afterCap;
   softcap = isCapped ? std::abs(afterCap) : 0;
+  maskedScore = hidden.value_or(-INFINITY);
 
-  double laterFactors = 1;
-  for (const Step &step : llvm::reverse(steps))
-    if (step.effect == Step::Scale)
-      laterFactors *= step.number;
-    else if (step.effect == Step::Weigh)
-      laterFactors = 0;
-    else if (step.effect == Step::Select && !(step.number * laterFactors <= maskedScore))
-      objection = "its masked scores are not low enough to get no weight";
-    else if (step.effect == Step::Limit && !(step.number * std::abs(laterFactors) >= harmlessLimit))
-      objection = "its scores are clipped";
+  // A bias must not reach a finite score of hidden keys.
+  if (hasBias() && maskStep && maskStep < biasStep && biasStep->hidden != -INFINITY)
+    maskStep = biasStep;
+  return maskedScore < INFINITY ? "" : "its hidden keys get a score of NaN or +infinity";
 }
 
-void Scores::skip(TermWriter &writer, const Step &step) const {
-  Term *term = step.term;
-  writer.bind(term, {writer.emit(term->operands[step.scores], term->index), term->index});
+SmallVector<Term *> Scores::path() const {
+  SmallVector<Term *> terms = {dot};
+  for (const Step &step : steps)
+    terms.push_back(step.term);
+  return terms;
+}
+
+bool Scores::hidesFully() const {
+  return maskedScore == -INFINITY ||
+         (!hasBias() && isBeyondScores(-maskedScore, steps.back().term->type()));
+}
+
+void Scores::dropMasks() {
+  masks.clear();
+  maskStep = nullptr;
+  maskedScore = -INFINITY;
 }
 
 bool Scores::canWeigh(Type queryType) const {
+  // In f16, queries times a factor overflow where the scores do not.
   return llvm::all_of(steps, [&](const Step &step) {
-    return step.effect != Step::Weigh || step.term->type() == queryType;
+    return step.effect != Step::Weigh || (step.term->type() == queryType && !queryType.isF16());
   });
 }
 
@@ -168,118 +242,85 @@ Value Scores::weigh(TermWriter &writer, const Placed &queries) const {
   return weighed;
 }
 
-void Scores::skipFactors(TermWriter &writer) const {
-  for (const Step &step : steps)
-    if (step.effect == Step::Weigh || step.effect == Step::Gate)
-      skip(writer, step);
-}
-
-unsigned Scores::narrowestBits() const {
-  unsigned bits = dot->bits();
-  for (const Step &step : steps)
-    bits = std::min(bits, step.term->bits());
-  return bits;
-}
-
-bool Scores::masksWith(Term *term) const {
-  return llvm::any_of(masking,
-                      [&](const Step &step) { return step.isMask() && step.other() == term; });
-}
-
-bool Scores::isMaskedOnlyBy(Term *condition) const {
-  return masking.size() == 1 && masking[0].effect == Step::Select && masking[0].scores == 1 &&
-         masking[0].other() == condition;
-}
-
-bool Scores::isBoolean() const {
-  return llvm::all_of(masking, [&](const Step &step) {
-    return !step.isMask() || (step.effect == Step::Select && step.number == masking[0].number);
-  });
-}
-
-bool Scores::isSingleSum() const {
-  return masking.size() == 1 && masking[0].effect == Step::Add &&
-         masking[0].other()->kind != Kind::Constant;
-}
-
-std::optional<Placed> Scores::makeMask(TermWriter &writer, const Index &index) const {
-  if (masking.empty())
-    return std::nullopt;
+Placed Scores::mergeMasks(TermWriter &writer, const Index &index) const {
   AxisList varying;
-  for (const Step &step : masking)
-    if (step.isMask())
+  for (Condition mask : masks)
+    varying.append(formula.axes.leaves(mask.term->index));
+  Placed merged{{}, formula.axes.narrow(index, varying)};
+  for (auto [term, isNegated] : masks) {
+    Value seen = writer.fetch(term, merged.index);
+    if (isa<FloatType>(term->type()))
+      seen = writer.make<CompareOp>(seen, writer.constant(term->type(), 0, merged.index),
+                                    ComparisonDirection::NE);
+    if (isNegated)
+      seen = writer.make<NotOp>(seen);
+    merged.value = merged.value ? writer.make<AndOp>(merged.value, seen) : seen;
+  }
+  return merged;
+}
+
+/// That of a single bias. Otherwise it is wide enough that working on the biases without the scores
+/// makes no overflow.
+Type Scores::biasType() const {
+  SmallVector<Type> types;
+  for (const Step &step : steps)
+    if (step.effect == Step::Bias ||
+        (!types.empty() && (step.effect == Step::Scale || step.effect == Step::Limit)))
+      types.push_back(step.term->type());
+  if (types.size() == 1 || (llvm::all_equal(types) && !types[0].isF16()))
+    return types[0];
+  Builder builder(dot->op);
+  return llvm::is_contained(types, builder.getF64Type()) ? builder.getF64Type()
+                                                         : builder.getF32Type();
+}
+
+Placed Scores::mergeBiases(TermWriter &writer, const Index &index) const {
+  AxisList varying;
+  for (const Step &step : steps)
+    if (step.effect == Step::Bias && step.other()->kind != Kind::Constant)
       varying.append(formula.axes.leaves(step.other()->index));
   Index narrow = formula.axes.narrow(index, varying);
-  return Placed{isBoolean() ? mergeBoolean(writer, narrow) : mergeAdditive(writer, narrow), narrow};
-}
+  Type type = biasType();
+  auto constant = [&](double number) { return writer.constant(type, number, narrow); };
 
-Value Scores::mergeBoolean(TermWriter &writer, const Index &index) const {
   Value merged;
-  for (const Step &step : masking)
-    if (step.isMask()) {
-      Value kept = writer.fetch(step.other(), index);
-      if (step.scores == 2)
-        kept = writer.make<NotOp>(kept);
-      merged = merged ? writer.make<AndOp>(merged, kept) : kept;
-    }
-  return merged;
-}
-
-/// What the steps make of scores that are all 0.
-Value Scores::mergeAdditive(TermWriter &writer, const Index &index) const {
-  Type type = masking.back().term->type();
-  auto constant = [&](double number) { return writer.constant(type, number, index); };
-  Value merged;
-  for (const Step &step : masking)
-    if (step.effect == Step::Scale) {
-      merged = writer.make<MulOp>(merged, constant(step.number));
-    } else if (step.effect == Step::Select) {
-      Value kept = merged ? merged : constant(0), masked = constant(step.number);
-      if (step.scores == 2)
-        std::swap(kept, masked);
-      merged = writer.make<SelectOp>(writer.fetch(step.other(), index), kept, masked);
-    } else if (step.isMask()) {
-      Value part = writer.convert(writer.fetch(step.other(), index), type);
-      if (step.effect == Step::Subtract)
+  for (const Step &step : steps)
+    if (step.effect == Step::Bias) {
+      Value part = writer.convert(writer.fetch(step.other(), narrow), type);
+      if (step.term->kind == Kind::Subtract)
         part = writer.make<NegOp>(part);
       merged = merged ? writer.make<AddOp>(merged, part) : part;
+    } else if (merged && step.effect == Step::Scale) {
+      merged = writer.make<MulOp>(merged, constant(step.number));
+    } else if (merged && step.effect == Step::Limit) {
+      Value low = constant(valueAt(step.term, step.scores, -INFINITY));
+      Value high = constant(valueAt(step.term, step.scores, INFINITY));
+      merged = writer.make<ClampOp>(low, merged, high);
     }
-  return merged;
+  return {merged, narrow};
 }
 
-void Scores::bindMask(TermWriter &writer, const Placed &mask) const {
-  if (isSingleSum())
-    return writer.bind(masking[0].other(), mask);
-
-  bool keepsFirst = isBoolean();
-  if (keepsFirst) {
-    Value condition = masking[0].scores == 2 ? writer.make<NotOp>(mask.value) : mask.value;
-    // A condition of rank 0 stands for one of the full shape.
-    masking[0].term->operandIndices[0] = masking[0].term->index;
-    writer.bind(masking[0].other(), {condition, mask.index});
+void Scores::bindSteps(TermWriter &writer, const Placed &mask, const Placed &bias) const {
+  for (const Step &step : steps) {
+    Term *term = step.term;
+    const Index &index = term->index;
+    bool isGate = step.effect == Step::Gate && maskStep;
+    if (isGate)
+      writer.bind(step.other(), {writer.convert(mask.value, term->type()), mask.index});
+    bool isMerged = llvm::is_contained({Step::Weigh, Step::Bias, Step::Hide}, step.effect) ||
+                    (!maskStep && (step.effect == Step::Gate || step.effect == Step::Fill));
+    Value scores = writer.emit(isMerged ? term->operands[step.scores] : term, index);
+    if (&step == biasStep) {
+      Value wide = writer.convert(scores, biasType());
+      scores = writer.convert(writer.make<AddOp>(wide, writer.arrange(bias, index)), term->type());
+    }
+    if (&step == maskStep && !isGate) {
+      Value seen = writer.arrange(mask, index);
+      scores =
+          writer.make<SelectOp>(seen, scores, writer.constant(term->type(), *step.hidden, index));
+    }
+    writer.bind(term, {scores, index});
   }
-  std::optional<double> weakFill;
-  for (const Step &step : ArrayRef(masking).drop_front(keepsFirst)) {
-    if (step.isMask())
-      skip(writer, step);
-    if (step.effect == Step::Select && step.number > absorbingScore)
-      weakFill = step.number;
-    else if (step.effect == Step::Scale && weakFill)
-      *weakFill *= step.number;
-  }
-  if (keepsFirst)
-    return;
-
-  Term *last = masking.back().term;
-  Value spread = writer.arrange(mask, last->index);
-  Value masked = writer.make<AddOp>(writer.emit(last, last->index), spread);
-  // In a row that is masked throughout, the scores would show through a mask that is only added.
-  if (weakFill) {
-    Value fill = writer.constant(last->type(), *weakFill, last->index);
-    masked = writer.make<SelectOp>(writer.make<CompareOp>(spread, fill, ComparisonDirection::LE),
-                                   spread, masked);
-  }
-  writer.bind(last, {masked, last->index});
 }
 
 } // namespace hlokit::raising

@@ -4,62 +4,85 @@
 
 namespace hlokit::raising {
 
-/// What an attention does between its first contraction and its softmax: it scales, caps and masks.
+/// Holds where its term is not 0, or else where it is.
+struct Condition {
+  Term *term = nullptr;
+  bool isNegated = false;
+
+  bool operator==(const Condition &) const = default;
+};
+
+/// The same condition, with no `not` and no `and` with true around its term.
+Condition simplified(Formula &formula, Condition condition);
+
+/// What an attention does between its first contraction and its softmax, read as the definition has
+/// it: scale, cap, add a bias, and give hidden keys one score.
+///
+/// The steps may come in any order that amounts to this. Whatever follows a bias is done to the
+/// bias too, and whatever follows a mask to the score of hidden keys:
+///
+///   where(seen, s + b, -1e4) / 2    is    scale 0.5, bias b / 2, masked_score -5000
 class Scores {
 public:
-  /// Follows `last` back to a contraction. If there is none that way, `isFound` is false; if there
-  /// is one but the way is not an attention's, `objection` says why.
+  /// Follows `last` back to a contraction. If there is none that way, `dot` is null; if there is
+  /// one but the way is not an attention's, `objection` says why.
   Scores(Formula &formula, Term *last);
 
-  bool isFound() const { return dot != nullptr; }
+  /// The terms that the scores pass through.
+  llvm::SmallVector<Term *> path() const;
+  bool hasBias() const { return biasStep != nullptr; }
 
-  unsigned narrowestBits() const;
-  bool masksWith(Term *term) const;
-  bool isMaskedOnlyBy(Term *condition) const;
+  /// Whether hidden keys get no weight beside any key that is seen.
+  bool hidesFully() const;
+
+  /// For masks that are known to hide nothing.
+  void dropMasks();
 
   /// A factor that is not a constant cannot be an attribute, but it can go into the queries.
   bool canWeigh(mlir::Type queryType) const;
   mlir::Value weigh(TermWriter &writer, const Placed &queries) const;
 
-  /// Makes the terms leave out those factors, and any that only repeats a mask.
-  void skipFactors(TermWriter &writer) const;
+  /// All masks, or all biases, as one tensor of `index` less the dimensions that none varies in.
+  Placed mergeMasks(TermWriter &writer, const Index &index) const;
+  Placed mergeBiases(TermWriter &writer, const Index &index) const;
 
-  /// All masks as one of `index`, less the dimensions that it does not vary in.
-  std::optional<Placed> makeMask(TermWriter &writer, const Index &index) const;
-
-  /// Makes the terms use that mask. The contraction's inputs must be bound.
-  void bindMask(TermWriter &writer, const Placed &mask) const;
+  /// Makes the steps use those two, and leave out the factors that went into the queries. The
+  /// contraction's inputs must be bound.
+  void bindSteps(TermWriter &writer, const Placed &mask, const Placed &bias) const;
 
   Term *dot = nullptr;
-  double scale = 1, softcap = 0;
+  double scale = 1, softcap = 0, maskedScore = -INFINITY;
+  /// A key is seen where all of them hold.
+  llvm::SmallVector<Condition, 2> masks;
   llvm::StringRef objection;
 
 private:
   struct Step {
-    enum Effect { Keep, Scale, Weigh, Gate, Limit, Cap, Add, Subtract, Select, Unknown } effect;
+    /// A `Gate` multiplies by zeros and ones, and the `Fill` after it lowers the zeros.
+    enum Effect { Keep, Scale, Weigh, Limit, Cap, Bias, Hide, Gate, Fill, Unknown } effect;
     Term *term;
     /// Which operand is the scores.
     unsigned scores;
-    /// The factor, the limit, or what a masked score becomes.
+    /// The factor, the nearer limit, or the score that `Hide` and `Gate` give.
     double number = 0;
+    /// The score of a hidden key after this step, once there is a mask.
+    std::optional<double> hidden = std::nullopt;
 
-    bool isMask() const { return effect >= Add && effect <= Select; }
-    Term *other() const { return term->operands[effect == Select ? 0 : 1 - scores]; }
+    Term *other() const { return term->operands[effect == Hide ? 3 - scores : scores == 0]; }
   };
 
   bool follow(Term *term, int &budget);
   Step classify(Term *term, unsigned scores) const;
-  void skip(TermWriter &writer, const Step &step) const;
-  void interpret();
-  bool isGateOfMask(const Step &gate) const;
-  bool isBoolean() const;
-  bool isSingleSum() const;
-  mlir::Value mergeBoolean(TermWriter &writer, const Index &index) const;
-  mlir::Value mergeAdditive(TermWriter &writer, const Index &index) const;
+  void readGate(Step &gate);
+  llvm::StringRef interpret();
+  llvm::StringRef readMask(const Step &step, std::optional<double> hidden);
+  mlir::Type biasType() const;
 
   Formula &formula;
-  /// In program order; and those from the first mask to the last mask or factor.
-  llvm::SmallVector<Step> steps, masking;
+  /// In program order.
+  llvm::SmallVector<Step, 8> steps;
+  /// The steps after which the decomposition adds the merged bias, and applies the merged mask.
+  const Step *biasStep = nullptr, *maskStep = nullptr;
 };
 
 } // namespace hlokit::raising
