@@ -176,7 +176,9 @@ class Program(Writer):
 
     def weigh(self, x):
         axes = self.some_of(x.axes.replace("s", ""))
-        return self.op("multiply", x, self.argument(self.numbers.choice([0.5, 1, 2], self.shape(axes)), axes, x.element))
+        return self.op(
+            "multiply", x, self.argument(self.numbers.choice([0.5, 1, 2], self.shape(axes)), axes, x.element)
+        )
 
     def change_scores(self, x):
         fill = self.fill(x.element)
@@ -235,7 +237,10 @@ class Program(Writer):
             lambda: self.op("select", self.op("compare EQ,", weights, weights), weights, 0),
         ]
         if self.masks:
-            changes += [lambda: self.op("select", self.masks[-1], weights, 0), lambda: self.keep_rows_that_see(weights)] * 3
+            changes += [
+                lambda: self.op("select", self.masks[-1], weights, 0),
+                lambda: self.keep_rows_that_see(weights),
+            ] * 3
         return self.pick(changes)()
 
     def attention(self):

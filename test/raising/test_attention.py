@@ -30,7 +30,7 @@ def raise_soundly(text, *inputs, tolerance=1e-5):
 
 
 def from_jax(function, *inputs, **options):
-    return raise_soundly(jax.jit(function).lower(*inputs).as_text(), *inputs, **options)
+    return raise_soundly(jax.jit(function, keep_unused=True).lower(*inputs).as_text(), *inputs, **options)
 
 
 def exported(function, *tensors):

@@ -96,6 +96,14 @@ Kind exactKind(Operation *op) {
                                : Kind::Opaque;
 }
 
+/// JAX writes a slice of dynamic size as a gather with one start for each dimension.
+bool isGatheredSlice(Operation *op) {
+  auto gather = dyn_cast<DynamicGatherOp>(op);
+  return gather && isTensorOf(gather.getStartIndices().getType(), Elements::Any, 1) &&
+         gather.getDimensionNumbers().getIndexVectorDim() == 0 &&
+         gather.getDimensionNumbers().getCollapsedSliceDims().empty();
+}
+
 Diagonals combine(Kind kind, Operation *op, ArrayRef<Reading> operands) {
   std::set<int64_t> starts;
   for (const Reading &operand : operands) {
@@ -152,7 +160,7 @@ private:
       return read(callee.front().back().getOperand(value.getResultNumber()), at, &inner,
                   mayCompute);
     }
-    if (isLayout(op) || isa<SliceOp, RealDynamicSliceOp>(op))
+    if (isLayout(op) || isa<SliceOp, RealDynamicSliceOp>(op) || isGatheredSlice(op))
       return moveBack(value, at) ? read(op->getOperand(0), at, frame, mayCompute) : Reading();
 
     Kind kind = exactKind(op);
@@ -168,6 +176,10 @@ private:
         result.diagonals = compareLines(cast<CompareOp>(op), *difference);
     } else if (kind == Kind::Convert && holdsPositions(value)) {
       result.line = operands[0].line;
+    } else if (kind == Kind::Multiply) {
+      for (unsigned side : {0, 1})
+        if (operands[side].diagonals == uniform(1).diagonals)
+          return operands[1 - side];
     } else if ((kind == Kind::Add || kind == Kind::Subtract) && holdsPositions(value)) {
       result.line = lineSum(operands[0].line, operands[1].line, kind == Kind::Add ? 1 : -1);
     }
@@ -197,8 +209,11 @@ private:
       return integersOf(computeFromConstants(raiser, op->getOperand(operand)));
     };
     auto starts = slice ? llvm::to_vector(slice.getStartIndices()) : integers(1);
-    auto strides = slice ? llvm::to_vector(slice.getStrides()) : integers(3);
-    if (!starts || !strides)
+    auto strides = slice                      ? llvm::to_vector(slice.getStrides())
+                   : isa<DynamicGatherOp>(op) ? SmallVector<int64_t>(at.size(), 1)
+                                              : integers(3);
+    // A gather would move any other start to keep its slice within bounds.
+    if (!starts || !strides || (isa<DynamicGatherOp>(op) && llvm::count(*starts, 0) != at.size()))
       return false;
     for (auto [coordinate, start, stride] : llvm::zip(at, *starts, *strides))
       coordinate = stride == 1 && isPosition(start) ? lineSum(coordinate, Line{0, 0, start}, 1)

@@ -1,7 +1,6 @@
 #include "hlokit/raising/attention/Folding.h"
 
 #include "hlokit/interpreter/Interpreter.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -19,56 +18,69 @@ bool isSmall(Type type) {
 }
 
 /// Whether the op is quick, and gives the same results on every device and in every run.
-bool isComputable(Raiser &raiser, Operation *root, int &budget) {
-  auto visit = [&](Operation *op) {
-    if (--budget < 0 || (!isa<ConstantOp>(op) && !llvm::all_of(op->getResultTypes(), isSmall)))
-      return false;
-    if (func::FuncOp callee = raiser.calleeOf(op))
-      return callee.getBody().hasOneBlock() && llvm::all_of(callee.front(), [&](Operation &each) {
-               return isComputable(raiser, &each, budget);
-             });
-    return op->hasTrait<OpTrait::Elementwise>() || op->hasTrait<OpTrait::IsTerminator>() ||
-           isLayout(op) ||
-           isa<ConstantOp, IotaOp, CompareOp, SelectOp, ConvertOp, ClampOp, SliceOp, DynamicSliceOp,
-               ConcatenateOp, PadOp, ReverseOp, GatherOp, ReduceOp, ReduceWindowOp>(op);
-  };
-  return !root->walk([&](Operation *op) { return WalkResult(success(visit(op))); })
-              .wasInterrupted();
+bool isComputable(Operation *op) {
+  return llvm::all_of(op->getResultTypes(), isSmall) &&
+         (op->hasTrait<OpTrait::Elementwise>() || op->hasTrait<OpTrait::IsTerminator>() ||
+          isLayout(op) ||
+          isa<ConstantOp, IotaOp, CompareOp, SelectOp, ConvertOp, ClampOp, SliceOp, DynamicSliceOp,
+              ConcatenateOp, PadOp, ReverseOp, GatherOp, ReduceOp, ReduceWindowOp>(op));
 }
 
-/// Adds `value`'s op after those that it needs.
-bool collectSources(Raiser &raiser, Value value, SetVector<Operation *> &ops, int &budget) {
-  Operation *op = value.getDefiningOp();
-  if (!op || ops.contains(op))
-    return op != nullptr;
-  return isComputable(raiser, op, budget) &&
-         llvm::all_of(
-             op->getOperands(),
-             [&](Value operand) { return collectSources(raiser, operand, ops, budget); }) &&
-         ops.insert(op);
-}
+/// Computes the values of one function, or of one call from `caller`. A dry run only finds out
+/// whether that can be done, and gives null elements.
+struct ConstantScope {
+  Raiser &raiser;
+  bool isDryRun;
+  int &budget;
+  Operation *call = nullptr;
+  ConstantScope *caller = nullptr;
+  DenseMap<Value, ElementsAttr> computed = {};
+
+  std::optional<ElementsAttr> compute(Value value) {
+    if (computed.contains(value))
+      return computed[value];
+    std::optional<ElementsAttr> elements = --budget < 0 ? std::nullopt : computeAnew(value);
+    if (elements)
+      computed[value] = *elements;
+    return elements;
+  }
+
+  std::optional<ElementsAttr> computeAnew(Value value) {
+    if (auto argument = dyn_cast<BlockArgument>(value))
+      return caller ? caller->compute(call->getOperand(argument.getArgNumber())) : std::nullopt;
+    Operation *op = value.getDefiningOp();
+    unsigned number = cast<OpResult>(value).getResultNumber();
+    if (auto constant = dyn_cast<ConstantOp>(op))
+      return constant.getValue();
+    if (func::FuncOp callee = raiser.calleeOf(op); callee && callee.getBody().hasOneBlock())
+      return ConstantScope{raiser, isDryRun, budget, op, this}.compute(
+          callee.front().back().getOperand(number));
+    if (op->walk([](Operation *each) {
+            return WalkResult(success(isComputable(each)));
+          }).wasInterrupted())
+      return std::nullopt;
+
+    SmallVector<ElementsAttr> operands;
+    for (Value operand : op->getOperands())
+      if (std::optional<ElementsAttr> elements = compute(operand))
+        operands.push_back(*elements);
+      else
+        return std::nullopt;
+    if (isDryRun)
+      return ElementsAttr();
+    FailureOr<SmallVector<DenseElementsAttr>> results = evaluateConstants(op, operands);
+    return succeeded(results) ? std::optional<ElementsAttr>((*results)[number]) : std::nullopt;
+  }
+};
 
 } // namespace
 
 ElementsAttr computeFromConstants(Raiser &raiser, Value value) {
-  SetVector<Operation *> ops;
-  if (int budget = 200; !collectSources(raiser, value, ops, budget))
-    return nullptr;
-  DenseMap<Value, ElementsAttr> computed;
-  for (Operation *op : ops) {
-    if (auto constant = dyn_cast<ConstantOp>(op)) {
-      computed[constant] = constant.getValue();
-      continue;
-    }
-    auto operands =
-        llvm::map_to_vector(op->getOperands(), [&](Value operand) { return computed[operand]; });
-    FailureOr<SmallVector<DenseElementsAttr>> results = evaluateConstants(op, operands);
-    if (failed(results))
-      return nullptr;
-    for (auto [result, elements] : llvm::zip(op->getResults(), *results))
-      computed[result] = elements;
-  }
-  return computed[value];
+  auto run = [&](bool isDryRun) {
+    int budget = 200;
+    return ConstantScope{raiser, isDryRun, budget}.compute(value);
+  };
+  return run(true) ? run(false).value_or(nullptr) : nullptr;
 }
 
 void forEachNumber(ElementsAttr elements, function_ref<bool(double)> visit) {
