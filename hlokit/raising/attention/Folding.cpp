@@ -34,7 +34,7 @@ struct ConstantScope {
   int &budget;
   Operation *call = nullptr;
   ConstantScope *caller = nullptr;
-  DenseMap<Value, ElementsAttr> computed = {};
+  DenseMap<Value, ElementsAttr> computed = DenseMap<Value, ElementsAttr>();
 
   std::optional<ElementsAttr> compute(Value value) {
     if (computed.contains(value))

@@ -23,8 +23,8 @@ bool agreeUnderMask(const Piece &masked, const Piece &plain) {
          llvm::all_of(empty, [](double number) { return std::isnan(number); });
 }
 
-/// Whether the mask only ever chooses between a value and 0 or -infinity. Probes would not tell a
-/// low finite score, or a corner that only hidden elements take, from those.
+/// Whether the mask only ever turns scores into -infinity and their powers into 0. Probes would not
+/// tell a low finite score, or a corner that only hidden elements take, from those.
 bool onlyHides(Term *result, Term *x, Term *mask) {
   llvm::SmallSetVector<Term *, 32> reached;
   reached.insert(result);
@@ -35,9 +35,11 @@ bool onlyHides(Term *result, Term *x, Term *mask) {
     reached.insert_range(term->operands);
     if (!llvm::is_contained(term->operands, mask))
       continue;
-    Term *other = term->operands.back();
-    if (term->kind != Kind::Select || other == mask || other->kind != Kind::Constant ||
-        (other->constant != 0 && other->constant != -INFINITY))
+    if (term->kind != Kind::Select || term->operands[1] == mask || term->operands[2] == mask ||
+        term->operands[2]->kind != Kind::Constant)
+      return false;
+    bool isPower = kindOf(sourceOf(term->operands[1]->value)) == Kind::Exp;
+    if (term->operands[2]->constant != (isPower ? 0 : -INFINITY))
       return false;
   }
   return true;

@@ -301,20 +301,23 @@ Placed Scores::mergeBiases(TermWriter &writer, const Index &index) const {
 }
 
 void Scores::bindSteps(TermWriter &writer, const Placed &mask, const Placed &bias) const {
+  // A gate keeps its own ops, unless the mask had to be repeated for a part of a dimension.
+  bool isGated = maskStep && maskStep->effect == Step::Gate &&
+                 formula.axes.covers(maskStep->other()->index, formula.axes.leaves(mask.index));
+  if (isGated)
+    writer.bind(maskStep->other(),
+                {writer.convert(mask.value, maskStep->term->type()), mask.index});
   for (const Step &step : steps) {
     Term *term = step.term;
     const Index &index = term->index;
-    bool isGate = step.effect == Step::Gate && maskStep;
-    if (isGate)
-      writer.bind(step.other(), {writer.convert(mask.value, term->type()), mask.index});
     bool isMerged = llvm::is_contained({Step::Weigh, Step::Bias, Step::Hide}, step.effect) ||
-                    (!maskStep && (step.effect == Step::Gate || step.effect == Step::Fill));
+                    (!isGated && (step.effect == Step::Gate || step.effect == Step::Fill));
     Value scores = writer.emit(isMerged ? term->operands[step.scores] : term, index);
     if (&step == biasStep) {
       Value wide = writer.convert(scores, biasType());
       scores = writer.convert(writer.make<AddOp>(wide, writer.arrange(bias, index)), term->type());
     }
-    if (&step == maskStep && !isGate) {
+    if (&step == maskStep && !isGated) {
       Value seen = writer.arrange(mask, index);
       scores =
           writer.make<SelectOp>(seen, scores, writer.constant(term->type(), *step.hidden, index));
