@@ -1,8 +1,12 @@
+#include "hlokit/backends/Attention.h"
 #include "hlokit/backends/Masks.h"
-#include "hlokit/backends/Profile.h"
+#include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/ir/Callees.h"
 #include "hlokit/rewrite/Functions.h"
 #include "hlokit/rewrite/Inline.h"
+#include "hlokit/rewrite/Patterns.h"
+#include "hlokit/rewrite/Shardings.h"
+#include "hlokit/transforms/Transposes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -26,42 +30,39 @@ Value transposed(OpBuilder &builder, Value value, ArrayRef<int64_t> permutation)
   return TransposeOp::create(builder, value.getLoc(), value, permutation);
 }
 
-/// A back end's layout is often the model's own, which raising has just transposed away from.
-void mergeTransposes(Block &block) {
-  for (TransposeOp outer : llvm::to_vector(block.getOps<TransposeOp>())) {
-    auto inner = outer.getOperand().getDefiningOp<TransposeOp>();
-    if (!inner)
-      continue;
-    auto both = llvm::map_to_vector(outer.getPermutation(),
-                                    [&](int64_t d) { return inner.getPermutation()[d]; });
-    OpBuilder builder(outer);
-    Value merged = transposed(builder, inner.getOperand(), both);
-    if (merged.getType() != outer.getType())
-      continue;
-    outer.replaceAllUsesWith(merged);
-    outer.erase();
-    if (inner.use_empty())
-      inner.erase();
-  }
-}
-
 bool hasRank(Type type, ArrayRef<int64_t> permutation) {
   return permutation.empty() || isTensorOf(type, Elements::Any, permutation.size());
 }
 
-/// The rule's operands that the composite has.
-SmallVector<Operand> operandsFor(const ProfileRule &rule, CompositeOp op) {
-  if (rule.operands)
-    return llvm::filter_to_vector(
-        *rule.operands, [&](const Operand &operand) { return operand.from < op.getNumOperands(); });
-  return llvm::map_to_vector(llvm::seq<int64_t>(op.getNumOperands()),
-                             [](int64_t from) { return Operand{from}; });
-}
+/// A rule at one composite.
+struct RuleUse {
+  RuleUse(const ProfileRule &rule, CompositeOp op) : rule(rule), op(op) {
+    if (op.getName() == "hlokit.attention" && catalogue::isValid(op))
+      attention.emplace(rule, op);
+    SmallVector<int64_t> numbers =
+        attention ? attention->operandNumbers() : dimensionRange(0, op.getNumOperands());
+    if (rule.operands)
+      operands = llvm::filter_to_vector(*rule.operands, [&](const Operand &operand) {
+        return llvm::is_contained(numbers, operand.from);
+      });
+    else
+      operands = llvm::map_to_vector(numbers, [](int64_t from) { return Operand{from}; });
+    listsAll = operands.size() == numbers.size();
+  }
 
-bool needsAdditiveForm(const Operand &operand, CompositeOp op) {
-  return operand.isAdditiveMask &&
-         isTensorOf(op.getOperand(operand.from).getType(), Elements::Bool);
-}
+  /// For another composite than attention, whose adapter sees to its masks.
+  bool needsAdditiveForm(const Operand &operand) const {
+    return !attention && operand.isAdditiveMask &&
+           isTensorOf(op->getOperand(operand.from).getType(), Elements::Bool);
+  }
+
+  const ProfileRule &rule;
+  CompositeOp op;
+  std::optional<AttentionAdapter> attention;
+  /// The rule's operands that the composite has.
+  SmallVector<Operand> operands;
+  bool listsAll;
+};
 
 bool isFor(const ProfileRule &rule, CompositeOp op) {
   return rule.from == op.getName() &&
@@ -71,21 +72,24 @@ bool isFor(const ProfileRule &rule, CompositeOp op) {
 }
 
 /// Why a rule that is for this composite cannot be used; empty if it can.
-std::string objectionTo(const ProfileRule &rule, CompositeOp op) {
+std::string objectionTo(const RuleUse &use) {
+  const ProfileRule &rule = use.rule;
+  CompositeOp op = use.op;
   for (StringRef name : rule.unless)
     if (op.getCompositeAttributes().contains(name))
       return ("it has the attribute '" + name + "'").str();
   for (const ProfileRule::Requirement *requirement : rule.requirements)
     if (!requirement->holds(op))
       return requirement->otherwise.str();
-  SmallVector<Operand> operands = operandsFor(rule, op);
-  if (operands.size() != op.getNumOperands())
+  if (!use.listsAll)
     return "the rule does not list all of its operands";
-  for (const Operand &operand : operands) {
+  if (use.attention && !use.attention->objection().empty())
+    return use.attention->objection().str();
+  for (const Operand &operand : use.operands) {
     Type type = op.getOperand(operand.from).getType();
     if (!hasRank(type, operand.transpose))
       return "an operand has another rank than the rule's transpose";
-    if (needsAdditiveForm(operand, op) &&
+    if (use.needsAdditiveForm(operand) &&
         (!cast<ShapedType>(type).hasStaticShape() ||
          !isTensorOf(op.getOperand(0).getType(), Elements::Float)))
       return "a boolean mask can only be made additive if it is static and the first operand is "
@@ -129,7 +133,8 @@ public:
   ProfileWriter(const BackEndProfile &profile, ModuleOp module, bool explain)
       : profile(profile), explain(explain), outliner(module), callees(outliner.symbolTable()) {}
 
-  void run(ModuleOp module) {
+  /// Whether it wrote ops around a composite.
+  bool run(ModuleOp module) {
     DenseSet<Operation *> mayGo;
     module.walk([&](CompositeOp op) {
       func::FuncOp decomposition = callees.calleeOf(op);
@@ -140,102 +145,118 @@ public:
       rewriteAll(function);
       return success();
     });
+    return wroteAround;
   }
 
 private:
   void rewriteAll(func::FuncOp function) {
-    SetVector<Block *> transposedIn;
     function.walk([&](CompositeOp op) {
-      const ProfileRule *rule = ruleFor(op);
-      if (rule && (rule->operands || !rule->resultTranspose.empty()))
-        transposedIn.insert(op->getBlock());
-      if (rule)
-        rewrite(*rule, op);
+      if (std::optional<RuleUse> use = ruleFor(op))
+        rewrite(*use);
     });
-    for (Block *block : transposedIn)
-      mergeTransposes(*block);
     additiveMasks.clear();
+    attentionMasks.clear();
   }
 
-  const ProfileRule *ruleFor(CompositeOp op) {
+  std::optional<RuleUse> ruleFor(CompositeOp op) {
     for (const ProfileRule &rule : profile) {
       if (!isFor(rule, op))
         continue;
+      RuleUse use(rule, op);
       func::FuncOp decomposition = callees.calleeOf(op);
       bool isPlain = op->getNumRegions() == 0 && decomposition.getBody().hasOneBlock() &&
                      !callees.summarize(decomposition).recursive;
-      std::string objection = isPlain ? objectionTo(rule, op)
-                                      : "it has regions, or no decomposition that can be copied";
+      std::string objection =
+          isPlain ? objectionTo(use) : "it has regions, or no decomposition that can be copied";
       if (explain)
         emitRemark(op.getLoc(), op.getName() + (objection.empty() ? " becomes " : " is not made ") +
                                     rule.name + (objection.empty() ? "" : ": ") + objection);
       if (objection.empty())
-        return &rule;
+        return use;
     }
-    return nullptr;
+    return std::nullopt;
   }
 
-  void rewrite(const ProfileRule &rule, CompositeOp op) {
-    OpBuilder builder(op);
-    SmallVector<Operand> operands = operandsFor(rule, op);
-    auto values = llvm::map_to_vector(operands, [&](const Operand &operand) {
-      Value value = op.getOperand(operand.from);
-      if (needsAdditiveForm(operand, op)) {
+  void rewrite(RuleUse &use) {
+    CompositeOp op = use.op;
+    TensorBuilder builder(op.getLoc(), op);
+    SmallVector<Value> inputs = use.attention
+                                    ? use.attention->adaptOperands(builder, attentionMasks)
+                                    : SmallVector<Value>(op.getOperands());
+    auto values = llvm::map_to_vector(use.operands, [&](const Operand &operand) {
+      Value value = inputs[operand.from];
+      if (use.needsAdditiveForm(operand)) {
         Type element = getElementTypeOrSelf(op.getOperand(0));
         Value &shared = additiveMasks[{value, element}];
         value = shared = shared ? shared : additiveFormOf(value, cast<FloatType>(element));
       }
       return transposed(builder, value, operand.transpose);
     });
-    CompositeOp renamed =
-        outliner.create(builder, op.getLoc(), describe(rule, op), values,
-                        [&](OpBuilder &inside, ValueRange arguments) {
-                          return fill(inside, arguments, op, operands, rule.resultTranspose);
-                        });
-    renamed->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    for (auto [old, result] : llvm::zip(op.getResults(), renamed.getResults()))
-      old.replaceAllUsesWith(transposed(builder, result, inverse(rule.resultTranspose)));
+    CompositeOp renamed = outliner.create(
+        builder, op.getLoc(), describe(use.rule, op), values,
+        [&](OpBuilder &inside, ValueRange arguments) { return fill(inside, arguments, use); });
+    // A sharding and a sharding rule speak of the old dimensions.
+    for (NamedAttribute attribute : op->getDiscardableAttrs())
+      if (!llvm::is_contained({kMhloSharding, kSdySharding, kSdyShardingRule},
+                              attribute.getName().getValue()))
+        renamed->setDiscardableAttr(attribute.getName(), attribute.getValue());
+
+    SmallVector<Value> results;
+    for (Value result : renamed.getResults())
+      results.push_back(transposed(builder, result, inverse(use.rule.resultTranspose)));
+    if (use.attention)
+      results[0] = use.attention->adaptResult(builder, results[0]);
+    op.replaceAllUsesWith(carryAnnotations(builder, op, results));
     op.erase();
+    wroteAround |= use.rule.operands || !use.rule.resultTranspose.empty();
   }
 
-  /// Copies the old decomposition, between ops that undo what the rule does around it.
-  SmallVector<Value> fill(OpBuilder &builder, ValueRange arguments, CompositeOp op,
-                          ArrayRef<Operand> operands, ArrayRef<int64_t> resultTranspose) {
-    SmallVector<Value> inputs(op.getNumOperands());
+  /// Writes the decomposition, between ops that undo the rule's transposes.
+  SmallVector<Value> fill(OpBuilder &builder, ValueRange arguments, const RuleUse &use) {
+    SmallVector<Value> inputs(use.op->getNumOperands());
     SmallVector<SplitMask> masks;
-    for (auto [operand, argument] : llvm::zip(operands, arguments)) {
+    for (auto [operand, argument] : llvm::zip(use.operands, arguments)) {
       Value value = transposed(builder, argument, inverse(operand.transpose));
-      if (needsAdditiveForm(operand, op))
+      if (use.needsAdditiveForm(operand))
         value = masks.emplace_back(builder, value).allowed();
       inputs[operand.from] = value;
     }
-    SmallVector<Value> returned =
-        copyBody(builder, callees.calleeOf(op), inputs, builder.getUnknownLoc());
-    // A user for each result lets the steps below replace it.
-    auto end = func::ReturnOp::create(builder, op.getLoc(),
-                                      llvm::map_to_vector(returned, [&](Value result) {
-                                        return transposed(builder, result, resultTranspose);
-                                      }));
+    SmallVector<Value> returned;
+    if (use.attention && !use.attention->keepsDecomposition()) {
+      TensorBuilder inside(use.op->getLoc(), builder);
+      returned = {use.attention->decompose(inside, inputs)};
+    } else {
+      returned = copyBody(builder, callees.calleeOf(use.op), inputs, builder.getUnknownLoc());
+    }
+    // A user for each result lets the step below replace it.
+    auto end = func::ReturnOp::create(
+        builder, use.op->getLoc(), llvm::map_to_vector(returned, [&](Value result) {
+          return transposed(builder, result, use.rule.resultTranspose);
+        }));
     for (SplitMask &mask : masks)
       mask.addBiasToScores();
-    mergeTransposes(*builder.getBlock());
     SmallVector<Value> results(end.getOperands());
     end.erase();
     return results;
   }
 
   const BackEndProfile &profile;
-  bool explain;
+  bool explain, wroteAround = false;
   Outliner outliner;
   Callees callees;
   DenseMap<std::pair<Value, Type>, Value> additiveMasks;
+  AttentionAdapter::Shared attentionMasks;
 };
 
 } // namespace
 
 void applyProfile(const BackEndProfile &profile, ModuleOp module, bool explain) {
-  if (!profile.empty())
-    ProfileWriter(profile, module, explain).run(module);
+  if (profile.empty() || !ProfileWriter(profile, module, explain).run(module))
+    return;
+  // A back end's layout is often the model's own, which raising has just transposed away from.
+  RewritePatternSet patterns(module.getContext());
+  populateMergeTransposesPatterns(patterns);
+  (void)applyPatterns(module, std::move(patterns));
 }
 
 } // namespace hlokit

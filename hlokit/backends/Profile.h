@@ -9,7 +9,7 @@ struct ProfileRule {
   struct Operand {
     int64_t from = 0;
     llvm::SmallVector<int64_t> transpose = {};
-    bool isAdditiveMask = false;
+    bool isAdditiveMask = false, spansKeys = false;
   };
 
   /// An attribute of the new composite.

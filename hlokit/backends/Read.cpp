@@ -90,9 +90,9 @@ FailureOr<ProfileRule::Operand> readOperand(Attribute entry,
   std::optional<int32_t> from = fields.count("from");
   if (!from)
     fields.reject("needs 'from' in the operand", entry);
-  ProfileRule::Operand operand{
-      from.value_or(0), fields.permutation("transpose"),
-      static_cast<bool>(fields.get<UnitAttr>("additive_mask", "no value"))};
+  ProfileRule::Operand operand{from.value_or(0), fields.permutation("transpose"),
+                               static_cast<bool>(fields.get<UnitAttr>("additive_mask", "no value")),
+                               static_cast<bool>(fields.get<UnitAttr>("span_keys", "no value"))};
   HLOKIT_TRY(fields.finish());
   return operand;
 }

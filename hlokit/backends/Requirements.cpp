@@ -32,8 +32,23 @@ bool hasLastAxis(CompositeOp op) { return hasTrailingAxes(op) && axesOf(op).size
 bool hasEqualHeadSizes(CompositeOp op) { return shapeOf(op, 1) == shapeOf(op, 2); }
 
 bool maskSpansKeys(CompositeOp op) {
-  ArrayRef<int64_t> keys = shapeOf(op, 1), mask = shapeOf(op, 3);
-  return op.getNumOperands() < 4 || (keys.size() == 4 && mask.size() == 4 && mask[3] == keys[2]);
+  ArrayRef<int64_t> keys = shapeOf(op, 1);
+  for (unsigned operand = 3; operand < op.getNumOperands(); ++operand)
+    if (ArrayRef<int64_t> mask = shapeOf(op, operand);
+        keys.size() != 4 || mask.size() != 4 || mask[3] != keys[2])
+      return false;
+  return true;
+}
+
+bool hasKeyHeadsOrNoBatch(CompositeOp op) {
+  ArrayRef<int64_t> keys = shapeOf(op, 1);
+  return keys.size() == 4 && (keys[0] == 1 || keys[1] > 1);
+}
+
+bool hasEqualLengths(CompositeOp op) {
+  ArrayRef<int64_t> queries = shapeOf(op, 0), keys = shapeOf(op, 1);
+  return queries.size() == 4 && keys.size() == 4 && queries[2] == keys[2] &&
+         !ShapedType::isDynamic(keys[2]);
 }
 
 bool hasOneElementType(CompositeOp op) {
@@ -47,6 +62,8 @@ constexpr ProfileRule::Requirement kRequirements[] = {
     {"trailing_axes", "it does not work along the last dimensions", hasTrailingAxes},
     {"equal_head_sizes", "its keys and values have different shapes", hasEqualHeadSizes},
     {"mask_spans_keys", "its mask is broadcast along the keys", maskSpansKeys},
+    {"key_heads_or_no_batch", "it may have one key head and a batch over 1", hasKeyHeadsOrNoBatch},
+    {"equal_lengths", "it may not have as many queries as keys", hasEqualLengths},
     {"one_element_type", "its operands and result have different element types", hasOneElementType},
 };
 

@@ -6,9 +6,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from attention_kernels import odml_attention, tenstorrent_attention
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
-from scipy.special import erf, softmax
+from scipy.special import erf
 
 RNG = np.random.default_rng(0)
 
@@ -32,28 +33,12 @@ def group_norm(x, weight, bias, *, epsilon, num_groups, sub_type, channel_axis):
     return layer_norm(x, weight, bias, epsilon=epsilon)
 
 
-def attention(q, k, v, mask=0, *, scale, logit_cap=None):
-    k, v = (np.repeat(x, q.shape[1] // x.shape[1], 1) for x in (k, v))
-    scores = scale * q @ k.swapaxes(2, 3)
-    return softmax((logit_cap * np.tanh(scores / logit_cap) if logit_cap else scores) + mask, -1) @ v
-
-
-def odml_attention(q, k, v, *mask, **attributes):
-    return attention(*(x.swapaxes(1, 2) for x in (q, k, v)), *mask, **attributes).swapaxes(1, 2)
-
-
-def tenstorrent_attention(*operands, scale, is_causal=True):
-    assert not is_causal
-    return attention(*operands, scale=scale)
-
-
 KERNELS = {
     "aten.gelu.default": gelu,
     "odml.rms_norm": rms_norm,
     "odml.group_norm": group_norm,
     "odml.scaled_dot_product_attention": odml_attention,
     "tenstorrent.gelu": lambda x: gelu(x),
-    "tenstorrent.gelu_tanh": lambda x, approximate: gelu(x, "tanh"),
     "tenstorrent.rms_norm": rms_norm,
     "tenstorrent.layer_norm": layer_norm,
     "tenstorrent.scaled_dot_product_attention": tenstorrent_attention,
@@ -85,11 +70,11 @@ EXPECTED = {
     },
     "tenstorrent": {
         "tenstorrent.gelu": 1,
-        "tenstorrent.gelu_tanh": 1,
-        "tenstorrent.rms_norm": 2,
+        "hlokit.gelu": 1,
+        "tenstorrent.rms_norm": 1,
         "tenstorrent.layer_norm": 1,
         "tenstorrent.scaled_dot_product_attention": 2,
-        "hlokit.rms_norm": 1,
+        "hlokit.rms_norm": 2,
         "hlokit.attention": 1,
     },
 }

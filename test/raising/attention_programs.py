@@ -9,6 +9,7 @@ from random import Random
 
 import ml_dtypes
 import numpy as np
+from definitions import KERNELS
 
 DTYPES = {"f32": np.float32, "f64": np.float64, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i1": bool}
 
@@ -19,6 +20,16 @@ def seeds(default):
 
 def lowest(element):
     return float(ml_dtypes.finfo(DTYPES[element]).min)
+
+
+def defined_attention(*operands, **attributes):
+    """The definition, which also checks the causal mark."""
+    if attributes.get("causal"):
+        assert (operands[3] == np.tri(operands[0].shape[2], operands[1].shape[2])).all()
+    # Python shows an f32 attribute by its shortest digits, and in f64 these would not tie with an equal bias.
+    if abs(attributes.get("masked_score", np.inf)) < 1e39:
+        attributes["masked_score"] = np.float32(attributes["masked_score"])
+    return KERNELS["hlokit.attention"](*operands, **attributes)[0]
 
 
 @dataclass

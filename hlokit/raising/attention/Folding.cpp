@@ -20,10 +20,11 @@ bool isSmall(Type type) {
 /// Whether the op is quick, and gives the same results on every device and in every run.
 bool isComputable(Operation *op) {
   return llvm::all_of(op->getResultTypes(), isSmall) &&
-         (op->hasTrait<OpTrait::Elementwise>() || op->hasTrait<OpTrait::IsTerminator>() ||
-          isLayout(op) ||
-          isa<ConstantOp, IotaOp, CompareOp, SelectOp, ConvertOp, ClampOp, SliceOp, DynamicSliceOp,
-              ConcatenateOp, PadOp, ReverseOp, GatherOp, ReduceOp, ReduceWindowOp>(op));
+         (isLayout(op) ||
+          isa<ConstantOp, IotaOp, CompareOp, SelectOp, ConvertOp, ClampOp, AddOp, SubtractOp, MulOp,
+              DivOp, RemOp, NegOp, AbsOp, SignOp, FloorOp, MinOp, MaxOp, AndOp, OrOp, XorOp, NotOp,
+              SliceOp, DynamicSliceOp, ConcatenateOp, PadOp, ReverseOp, GatherOp, ReduceOp,
+              ReduceWindowOp, ReturnOp>(op));
 }
 
 /// Computes the values of one function, or of one call from `caller`. A dry run only finds out
