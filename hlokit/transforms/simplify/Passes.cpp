@@ -4,7 +4,6 @@
 #include "hlokit/rewrite/Patterns.h"
 #include "hlokit/transforms/simplify/RuleSet.h"
 #include "hlokit/transforms/simplify/Sharing.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace hlokit::simplify;
