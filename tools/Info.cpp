@@ -21,6 +21,7 @@ LogicalResult hlokit::tools::info(CommandLine line, MLIRContext &context) {
   cl::opt<std::string> path(cl::Positional, cl::desc("FILE"), cl::init("-")), function("function");
   cl::opt<bool> json("json");
   parseOptions(line, kInfoHelp);
+  context.allowUnregisteredDialects();
 
   Buffer file = readProgramFile(path, &context, function);
   if (!file)

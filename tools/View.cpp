@@ -28,6 +28,7 @@ LogicalResult hlokit::tools::view(CommandLine line, MLIRContext &context) {
   cl::opt<unsigned> depth("depth");
   cl::opt<bool> showsAll("all");
   parseOptions(line, kViewHelp);
+  context.allowUnregisteredDialects();
 
   OwningOpRef<ModuleOp> module = loadProgram(path, &context, function);
   if (!module)

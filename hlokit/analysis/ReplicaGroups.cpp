@@ -1,6 +1,7 @@
 #include "hlokit/analysis/ReplicaGroups.h"
 
 #include "hlokit/kernels/Offsets.h"
+#include "hlokit/sdy/Ops.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -27,11 +28,23 @@ MeshAttr meshOfDictionary(DictionaryAttr mesh) {
   return MeshAttr::get(mesh.getContext(), axes, ids);
 }
 
+MeshAttr meshOfShardy(sdy::MeshAttr mesh) {
+  Builder builder(mesh.getContext());
+  auto axes = llvm::map_to_vector(mesh.getAxes(), [](sdy::MeshAxisAttr axis) {
+    return MeshAxisAttr::get(axis.getContext(), axis.getName(), axis.getSize());
+  });
+  ArrayRef<int64_t> ids = mesh.getDeviceIds();
+  return MeshAttr::get(mesh.getContext(), axes,
+                       ids.empty() ? nullptr : builder.getI64TensorAttr(ids));
+}
+
 MeshAttr findMesh(Operation *op, Attribute mesh) {
   auto symbol = dyn_cast<FlatSymbolRefAttr>(mesh);
   Operation *definition = symbol ? SymbolTable::lookupNearestSymbolFrom(op, symbol) : nullptr;
   if (!definition)
     return dyn_cast<MeshAttr>(mesh);
+  if (auto shardy = dyn_cast<sdy::MeshOp>(definition))
+    return meshOfShardy(shardy.getMesh());
   for (NamedAttribute attribute : definition->getAttrDictionary())
     if (auto found = dyn_cast<MeshAttr>(attribute.getValue()))
       return found;

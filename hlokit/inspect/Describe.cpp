@@ -1,6 +1,7 @@
 #include "hlokit/inspect/Describe.h"
 
 #include "hlokit/analysis/Ports.h"
+#include "hlokit/inspect/Placements.h"
 #include "hlokit/interpreter/Tensor.h"
 #include "hlokit/ir/Extents.h"
 #include "hlokit/support/Text.h"
@@ -51,7 +52,7 @@ void writeNumber(Number number, json::OStream &json) {
   }
 }
 
-void writePort(StringRef name, Type type, json::OStream &json) {
+void writePort(StringRef name, Type type, DictionaryAttr attributes, json::OStream &json) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   auto sizes = llvm::map_range(tensor ? tensor.getShape() : ArrayRef<int64_t>(), [](int64_t size) {
     return ShapedType::isDynamic(size) ? json::Value(nullptr) : size;
@@ -63,6 +64,8 @@ void writePort(StringRef name, Type type, json::OStream &json) {
     json::Value shape = json::Array(sizes);
     json.attribute("shape", tensor ? shape : nullptr);
     json.attribute("dtype", element ? json::Value(numpyName(*element)) : nullptr);
+    if (std::string sharding = shardingText(attributes); !sharding.empty())
+      json.attribute("sharding", validText(sharding));
   });
 }
 
@@ -115,11 +118,11 @@ void writeSignature(func::FuncOp function, json::OStream &json) {
     json.attribute("name", validText(function.getName()));
     json.attributeArray("inputs", [&] {
       for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-        writePort(argumentName(function, index), type, json);
+        writePort(argumentName(function, index), type, function.getArgAttrDict(index), json);
     });
     json.attributeArray("outputs", [&] {
       for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
-        writePort(resultName(function, index), type, json);
+        writePort(resultName(function, index), type, function.getResultAttrDict(index), json);
     });
   });
 }

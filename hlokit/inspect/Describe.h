@@ -11,7 +11,8 @@ namespace hlokit {
 /// and anything else as its text. Infinity is 1e999, and NaN is null.
 void writeJson(mlir::Attribute attribute, llvm::json::OStream &json);
 
-/// `{name, inputs, outputs}`, where each input and output is `{name, type, shape, dtype}`.
+/// `{name, inputs, outputs}`, where each input and output is `{name, type, shape, dtype}`, with
+/// `sharding` if it has one.
 void writeSignature(mlir::func::FuncOp function, llvm::json::OStream &json);
 
 } // namespace hlokit

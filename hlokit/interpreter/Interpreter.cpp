@@ -1,5 +1,6 @@
 #include "hlokit/interpreter/Interpreter.h"
 
+#include "hlokit/interpreter/ops/ManualCalls.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -39,12 +40,12 @@ bool watchesComposites(const RunOptions &options) {
 }
 
 Tensors execute(const Plan &plan, ArrayRef<Tensor> arguments, const RunOptions &options,
-                const std::shared_ptr<BufferPool> &pool,
-                llvm::function_ref<Tensor(Tensor)> finish) {
+                const std::shared_ptr<BufferPool> &pool, llvm::function_ref<Tensor(Tensor)> finish,
+                int64_t devices = 1) {
   Run::Shared shared{options, std::make_shared<Budget>(options.memoryLimit, pool)};
   BudgetScope scope(shared.budget);
   Run run{shared};
-  Tensors results = plan.execute(run, Tensors(arguments));
+  Tensors results = executeOnDevices(plan, run, arguments, devices);
   for (Tensor &result : results)
     result = finish(std::move(result));
   return results;
@@ -88,6 +89,7 @@ struct Executable::State {
 
   func::FuncOp function;
   UserKernels kernels;
+  int64_t devices = 1;
   std::shared_ptr<BufferPool> pool = std::make_shared<BufferPool>();
   std::mutex mutex;
   std::optional<Program> programs[2];
@@ -101,6 +103,7 @@ FailureOr<Executable> Executable::plan(func::FuncOp function, UserKernels kernel
   executable.state->kernels = std::move(kernels);
   try {
     executable.state->plan(false);
+    executable.state->devices = devicesForManualCalls(function);
     return executable;
   } catch (const OpError &error) {
     return report(error);
@@ -111,7 +114,7 @@ FailureOr<Tensors> Executable::run(ArrayRef<Tensor> arguments, const RunOptions 
   try {
     return locatingErrors(state->function, [&] {
       return execute(state->plan(watchesComposites(options)), arguments, options, state->pool,
-                     ownMemory);
+                     ownMemory, state->devices);
     });
   } catch (const OpError &error) {
     return report(error);

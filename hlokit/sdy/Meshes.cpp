@@ -13,6 +13,16 @@ TensorShardingAttr shardingAt(TensorShardingPerValueAttr all, size_t index) {
   return all && index < all.getShardings().size() ? all.getShardings()[index] : nullptr;
 }
 
+MeshAttr findMesh(TensorShardingAttr sharding, Operation *user,
+                  function_ref<Operation *(ModuleOp, StringAttr)> lookUp) {
+  auto name = dyn_cast<FlatSymbolRefAttr>(sharding.getMeshOrRef());
+  if (!name)
+    return dyn_cast<MeshAttr>(sharding.getMeshOrRef());
+  auto module = user->getParentOfType<ModuleOp>();
+  auto mesh = dyn_cast_if_present<MeshOp>(module ? lookUp(module, name.getAttr()) : nullptr);
+  return mesh ? mesh.getMesh() : nullptr;
+}
+
 } // namespace
 
 LogicalResult MeshAxisAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringRef name,
@@ -74,12 +84,14 @@ MeshAttr makeMesh(function_ref<InFlightDiagnostic()> emitError, MLIRContext *con
 }
 
 MeshAttr meshOf(TensorShardingAttr sharding, Operation *user, SymbolTableCollection &symbols) {
-  auto name = dyn_cast<FlatSymbolRefAttr>(sharding.getMeshOrRef());
-  if (!name)
-    return dyn_cast<MeshAttr>(sharding.getMeshOrRef());
-  auto module = user->getParentOfType<ModuleOp>();
-  auto mesh = module ? symbols.lookupSymbolIn<MeshOp>(module, name.getAttr()) : nullptr;
-  return mesh ? mesh.getMesh() : nullptr;
+  return findMesh(sharding, user, [&](ModuleOp module, StringAttr name) {
+    return symbols.lookupSymbolIn(module, name);
+  });
+}
+
+MeshAttr meshOf(TensorShardingAttr sharding, Operation *user) {
+  return findMesh(sharding, user,
+                  [](ModuleOp module, StringAttr name) { return module.lookupSymbol(name); });
 }
 
 TensorShardingAttr shardingOf(Value value) {
@@ -132,14 +144,20 @@ int64_t pieceCount(ArrayRef<AxisPart> parts) {
   return count;
 }
 
+AxisParts manualParts(ArrayRef<AxisRefAttr> axes, MeshAttr mesh, ArrayRef<StringAttr> manualAxes) {
+  AxisParts parts;
+  for (AxisRefAttr axis : axes)
+    if (llvm::any_of(manualAxes, [&](StringAttr name) { return name == axis.getName(); }))
+      parts.push_back(partOf(axis, mesh));
+  return parts;
+}
+
 SmallVector<AxisParts> manualParts(TensorShardingAttr sharding, MeshAttr mesh, int64_t rank,
                                    ArrayRef<StringAttr> manualAxes) {
   // A sharding on one device lists no dimensions.
   SmallVector<AxisParts> parts(rank);
   for (auto [own, dimension] : llvm::zip(parts, sharding.getDimShardings()))
-    for (AxisRefAttr axis : dimension.getAxes())
-      if (llvm::any_of(manualAxes, [&](StringAttr name) { return name == axis.getName(); }))
-        own.push_back(partOf(axis, mesh));
+    own = manualParts(dimension.getAxes(), mesh, manualAxes);
   return parts;
 }
 
@@ -151,15 +169,11 @@ SmallVector<int64_t> localShape(ArrayRef<int64_t> shape, ArrayRef<AxisParts> par
   return local;
 }
 
-int64_t pieceAt(int64_t position, ArrayRef<AxisPart> parts, MeshAttr mesh) {
-  int64_t piece = 0;
-  for (AxisPart part : parts) {
-    int64_t stride = 1;
-    for (MeshAxisAttr axis : mesh.getAxes().drop_front(part.axis))
-      stride *= axis.getSize();
-    piece = piece * part.size() + position / (stride / part.through) % part.size();
-  }
-  return piece;
+int64_t strideOf(AxisPart part, MeshAttr mesh) {
+  int64_t stride = 1;
+  for (MeshAxisAttr axis : mesh.getAxes().drop_front(part.axis))
+    stride *= axis.getSize();
+  return stride / part.through;
 }
 
 } // namespace mlir::sdy

@@ -16,6 +16,8 @@ MeshAttr makeMesh(function_ref<InFlightDiagnostic()> emitError, MLIRContext *con
 
 /// The mesh of a sharding on `user`, or null if there is none of that name.
 MeshAttr meshOf(TensorShardingAttr sharding, Operation *user, SymbolTableCollection &symbols);
+/// The same by a search from the top of the module, where meshes usually are.
+MeshAttr meshOf(TensorShardingAttr sharding, Operation *user);
 
 /// What the op that defines a value, or owns it as an argument, says of it. It may be null.
 TensorShardingAttr shardingOf(Value value);
@@ -44,14 +46,15 @@ AxisParts partsOf(ArrayRef<AxisRefAttr> axes, MeshAttr mesh);
 /// The number of pieces that these cut a dimension into.
 int64_t pieceCount(ArrayRef<AxisPart> parts);
 
-/// For each dimension of a tensor, those of its axes that are among `manualAxes`.
+/// Those of `axes` that are among `manualAxes`, and the same for each dimension of a tensor.
+AxisParts manualParts(ArrayRef<AxisRefAttr> axes, MeshAttr mesh, ArrayRef<StringAttr> manualAxes);
 SmallVector<AxisParts> manualParts(TensorShardingAttr sharding, MeshAttr mesh, int64_t rank,
                                    ArrayRef<StringAttr> manualAxes);
 
 /// The shape of one piece. Dynamic sizes stay so, and others are rounded up.
 SmallVector<int64_t> localShape(ArrayRef<int64_t> shape, ArrayRef<AxisParts> partsPerDimension);
 
-/// Which piece lies at a position of the mesh, which counts in row-major order.
-int64_t pieceAt(int64_t position, ArrayRef<AxisPart> parts, MeshAttr mesh);
+/// How far apart, in the mesh's row-major order, two devices are that are neighbours along `part`.
+int64_t strideOf(AxisPart part, MeshAttr mesh);
 
 } // namespace mlir::sdy

@@ -1,7 +1,7 @@
 #include "hlokit/interpreter/ops/Accumulator.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/ops/Groups.h"
-#include "hlokit/interpreter/plan/Plan.h"
+#include "hlokit/interpreter/ops/Meetings.h"
 #include "hlokit/ir/Ops.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -14,72 +14,38 @@ namespace {
 
 using enum Groups::Strategy;
 
-void sendOperands(const Call &call, Process &process, int64_t channel, int64_t target) {
-  process.grid.send({call.op->getName().getStringRef(), channel, process.id, target},
-                    Tensors(call.operands));
+Mailbox lineOf(const Call &call, const Groups &groups) {
+  return {call.op->getName().getStringRef(), groups.channel};
 }
 
-/// The operands of another process, which may run another program.
-Tensors receiveOperands(const Call &call, Process &process, int64_t channel, int64_t source) {
-  Tensors theirs = process.grid.receive(
-      {call.op->getName().getStringRef(), channel, source, process.id}, process.id);
-  if (theirs.size() != call.operands.size())
-    fail("has " + Twine(call.operands.size()) + " operands, but " + Twine(theirs.size()) +
-         " in process " + Twine(source));
-  for (auto [own, other] : llvm::zip_equal(call.operands, theirs))
-    if (own.type != other.type || own.shape != other.shape)
-      fail("has an operand of " + describe(own) + ", but of " + describe(other) + " in process " +
-           Twine(source));
-  return theirs;
-}
-
-/// What a process knows once its group has met.
-struct Meeting {
-  /// For each operand, that of each member in turn. Empty for a process in no group.
-  SmallVector<Tensors, 1> operands;
-  int64_t position = 0;
-};
-
-Meeting meet(const Call &call, Process &process, const Groups &groups) {
-  Meeting meeting = {SmallVector<Tensors, 1>(call.operands.size())};
+Dims groupOf(const Process &process, const Groups &groups) {
   SmallVector<Dims, 2> rows = groups.rowsWith(process);
   if (rows.empty())
-    return meeting;
-  meeting.position = llvm::find(rows[0], process.id) - rows[0].begin();
-  for (int64_t member : rows[0])
-    sendOperands(call, process, groups.channel, member);
-  for (int64_t member : rows[0])
-    for (auto [all, operand] :
-         llvm::zip_equal(meeting.operands, receiveOperands(call, process, groups.channel, member)))
-      all.push_back(operand);
-  return meeting;
+    fail("has no group for process " + Twine(process.id));
+  return rows[0];
 }
 
-/// A step that makes each result from the operands of all members, and the position of its own.
+/// Makes a result from the operands of all members, and the position of the one that it is for.
 using Combine = std::function<Tensor(const Call &, Tensors operands, int64_t position)>;
 
-template <typename Op>
-Step planForAll(Op op, Groups::Strategy withChannel, Combine combine) {
-  return asProcess([groups = Groups(op, op.getReplicaGroups(), withChannel),
-                    combine = std::move(combine)](Call &call, Process &process) {
-    Meeting meeting = meet(call, process, groups);
-    for (auto [result, operands] : llvm::zip_equal(call.results, meeting.operands)) {
-      if (operands.empty())
-        fail("has no group for process " + Twine(process.id));
-      result = combine(call, operands, meeting.position);
-    }
-  });
-}
+enum class Outcome { Shared, ByPosition };
 
-Tensor concatenate(ArrayRef<Tensor> parts, int64_t d) {
-  Dims shape = parts[0].shape, starts(shape.size());
-  shape[d] *= parts.size();
-  Tensor whole = Tensor::allocate(parts[0].type, shape);
-  for (const Tensor &part : parts) {
-    copy(part, whole.sliced(starts, part.shape));
-    starts[d] += part.shape[d];
-  }
-  return whole;
+template <typename Op>
+Step planForAll(Op op, Groups::Strategy withChannel, Outcome outcome, Combine combine) {
+  return asProcess([groups = Groups(op, op.getReplicaGroups(), withChannel), outcome,
+                    combine = std::move(combine)](Call &call, Process &process) {
+    auto combineEach = [&](const Meeting &meeting) {
+      return llvm::map_to_vector<2>(meeting.operands, [&](const Tensors &operands) {
+        return combine(call, operands, meeting.position);
+      });
+    };
+    Mailbox line = lineOf(call, groups);
+    Dims group = groupOf(process, groups);
+    llvm::move(outcome == Outcome::Shared
+                   ? onceForGroup(process, line, group, call.operands, combineEach)
+                   : combineEach(meet(process, line, group, call.operands)),
+               call.results.begin());
+  });
 }
 
 /// Cuts each of n tensors into n parts, and keeps one of them.
@@ -120,7 +86,9 @@ Step planWithRoot(Op op, Planner &planner, CombineAtRoot combine) {
   return asProcess([groups = Groups(op, op.getReplicaGroups(), CrossPartition), zeros,
                     hasRoots = op.getHasDynamicRoot(),
                     combine = std::move(combine)](Call &call, Process &process) {
-    Meeting meeting = meet(call, process, groups);
+    SmallVector<Dims, 2> rows = groups.rowsWith(process);
+    Meeting meeting =
+        meet(process, lineOf(call, groups), rows.empty() ? Dims() : rows[0], call.operands);
     Dims roots = hasRoots ? call.operands.back().integers() : Dims(zeros.size());
     for (auto [i, root] : llvm::enumerate(roots)) {
       const Tensors &operands = meeting.operands[i];
@@ -144,41 +112,31 @@ Step planPermute(CollectivePermuteOp op, Planner &planner) {
     SmallVector<Dims, 2> own = pairs.rowsWith(process);
     for (const Dims &pair : own)
       if (pair[0] == process.id)
-        sendOperands(call, process, pairs.channel, pair[1]);
+        sendTo(process, lineOf(call, pairs), pair[1], call.operands);
     for (const Dims &pair : own)
       if (pair[1] == process.id)
-        call.results[0] = receiveOperands(call, process, pairs.channel, pair[0])[0];
+        call.results[0] = receiveAlike(process, lineOf(call, pairs), pair[0], call.operands)[0];
   });
-}
-
-Tensor sumAll(const Call &, Tensors operands, int64_t) {
-  ElementType type = operands[0].type, wide = computeType(type);
-  Tensor sum = Tensor::allocate(wide, operands[0].shape);
-  for (Tensor &operand : operands)
-    operand = operand.reshaped(sum.size());
-  reduce(Reducer::Add, wide, concatenate(operands, 0).as(wide).bytes, 1, operands.size(),
-         sum.size(), Tensor::scalar(wide, 0).bytes, sum.bytes);
-  return sum.as(type);
 }
 
 } // namespace
 
 void registerCollectives(Registry &registry) {
   registry.add<AllGatherOp>(Quantized::Stored, [](AllGatherOp op, Planner &) {
-    return planForAll(op, CrossReplicaAndPartition,
+    return planForAll(op, CrossReplicaAndPartition, Outcome::Shared,
                       [d = op.getAllGatherDim()](const Call &, const Tensors &operands, int64_t) {
-                        return concatenate(operands, d);
+                        return concatenateAlike(operands, d);
                       });
   });
   registry.add<AllToAllOp>(Quantized::Stored, [](AllToAllOp op, Planner &) {
-    return planForAll(op, CrossPartition,
+    return planForAll(op, CrossPartition, Outcome::ByPosition,
                       [split = op.getSplitDimension(), d = op.getConcatDimension()](
                           const Call &, Tensors operands, int64_t position) {
-                        return concatenate(takeParts(std::move(operands), split, position), d);
+                        return concatenateAlike(takeParts(std::move(operands), split, position), d);
                       });
   });
   registry.add<AllReduceOp>(Quantized::Stored, [](AllReduceOp op, Planner &planner) {
-    return planForAll(op, CrossReplicaAndPartition,
+    return planForAll(op, CrossReplicaAndPartition, Outcome::Shared,
                       [computation = Computation(op.getComputation(), planner)](
                           const Call &call, const Tensors &operands, int64_t) {
                         return reduceAll(call, computation, operands);
@@ -186,14 +144,17 @@ void registerCollectives(Registry &registry) {
   });
   registry.add<ReduceScatterOp>(Quantized::Stored, [](ReduceScatterOp op, Planner &planner) {
     return planForAll(
-        op, CrossReplicaAndPartition,
+        op, CrossReplicaAndPartition, Outcome::ByPosition,
         [computation = Computation(op.getComputation(), planner),
          d = op.getScatterDimension()](const Call &call, Tensors operands, int64_t position) {
           return reduceAll(call, computation, takeParts(std::move(operands), d, position));
         });
   });
   registry.add<CrossReplicaSumOp>(Quantized::Expressed, [](CrossReplicaSumOp op, Planner &) {
-    return planForAll(op, CrossReplica, sumAll);
+    return planForAll(op, CrossReplica, Outcome::Shared,
+                      [](const Call &, const Tensors &terms, int64_t) {
+                        return combineAll(Reducer::Add, terms);
+                      });
   });
   registry.add<CollectiveBroadcastOp>(
       Quantized::Stored, [](CollectiveBroadcastOp op, Planner &planner) {

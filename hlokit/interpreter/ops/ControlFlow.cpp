@@ -2,7 +2,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Guards.h"
-#include "hlokit/ir/Ops.h"
+#include "hlokit/sdy/Ops.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -62,10 +62,8 @@ Tensors takeOperands(Call &call) {
 void forwardOperands(Call &call) { llvm::move(call.operands, call.results.begin()); }
 
 bool isIdentity(Operation *op) {
-  if (auto call = dyn_cast<CustomCallOp>(op))
-    return isIdentityCall(op) || call.getCallTargetName() == kFullToShardTarget ||
-           call.getCallTargetName() == kShardToFullTarget;
-  return isa<TupleOp, OptimizationBarrierOp>(op) ||
+  return isa<TupleOp, OptimizationBarrierOp>(op) || isIdentityCall(op) ||
+         op->hasTrait<sdy::KeepsValue>() ||
          llvm::is_contained({"tensor.cast", "builtin.unrealized_conversion_cast",
                              "shape.to_extent_tensor", "shape.from_extent_tensor",
                              "shape.index_to_size", "shape.size_to_index"},

@@ -21,6 +21,8 @@ void registerRandom(Registry &registry);
 void registerProcesses(Registry &registry);
 void registerCollectives(Registry &registry);
 void registerChlo(Registry &registry);
+void registerShardy(Registry &registry);
+void registerManualCalls(Registry &registry);
 
 inline void registerFamilies(Registry &registry) {
   registerElementwise(registry);
@@ -40,6 +42,8 @@ inline void registerFamilies(Registry &registry) {
   registerProcesses(registry);
   registerCollectives(registry);
   registerChlo(registry);
+  registerShardy(registry);
+  registerManualCalls(registry);
 }
 
 } // namespace hlokit

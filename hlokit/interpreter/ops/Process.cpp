@@ -20,11 +20,11 @@ void ProcessGrid::run(const Call &call, llvm::function_ref<void(Process &)> work
     for (int64_t id = 0; id < replicas * partitions; ++id)
       threads.emplace_back([this, id, work] { runProcess({*this, id}, work); });
     // Only this thread may ask whether the user has cancelled.
-    while (!changed.wait_for(lock, std::chrono::milliseconds(20), [&] { return !unfinished; }))
+    while (!finished.wait_for(lock, std::chrono::milliseconds(20), [&] { return !unfinished; }))
       call.checkCancelled();
   } catch (const std::exception &) {
     failure = failure ? failure : std::current_exception();
-    changed.notify_all();
+    wakeAll();
   }
   lock.unlock();
   threads.clear();
@@ -41,36 +41,50 @@ void ProcessGrid::runProcess(Process process, llvm::function_ref<void(Process &)
   }
   std::lock_guard lock(mutex);
   failure = failure ? failure : thrown;
-  --unfinished;
-  changed.notify_all();
+  if (--unfinished == waiting.size() || thrown)
+    wakeAll();
+}
+
+void ProcessGrid::wakeAll() {
+  finished.notify_all();
+  for (std::condition_variable &waker : wakers)
+    waker.notify_all();
 }
 
 void ProcessGrid::send(const Mailbox &mailbox, Tensors message) {
   std::lock_guard lock(mutex);
   messages[mailbox].push_back(std::move(message));
-  changed.notify_all();
-}
-
-bool ProcessGrid::isStuck() {
-  return awaited.size() == unfinished &&
-         llvm::all_of(awaited, [&](const auto &entry) { return messages[entry.second].empty(); });
+  auto [first, end] = waiting.equal_range(mailbox);
+  for (auto [awaited, process] : llvm::make_range(first, end))
+    wakers[process].notify_all();
+  waiting.erase(first, end);
 }
 
 Tensors ProcessGrid::receive(const Mailbox &mailbox, int64_t process) {
   std::unique_lock lock(mutex);
-  std::deque<Tensors> &queue = messages[mailbox];
-  awaited[process] = mailbox;
-  changed.wait(lock, [&] { return failure || !queue.empty() || isStuck(); });
-  awaited.erase(process);
+  auto isListed = [&] {
+    auto [first, end] = waiting.equal_range(mailbox);
+    return std::any_of(first, end, [&](const auto &entry) { return entry.second == process; });
+  };
+  while (!failure && !messages.contains(mailbox)) {
+    if (!isListed())
+      waiting.emplace(mailbox, process);
+    if (waiting.size() == unfinished)
+      break;
+    wakers[process].wait(lock);
+  }
   if (failure)
     fail("was stopped, since another process failed");
-  if (queue.empty())
+  auto queue = messages.find(mailbox);
+  if (queue == messages.end())
     fail(
         "is in a deadlock: process " + Twine(process) + " waits for " +
         (mailbox.source == Mailbox::anyone ? "data" : "process " + std::to_string(mailbox.source)) +
         " on channel " + Twine(mailbox.channel) + ", and no process can go on");
-  Tensors message = std::move(queue.front());
-  queue.pop_front();
+  Tensors message = std::move(queue->second.front());
+  queue->second.pop_front();
+  if (queue->second.empty())
+    messages.erase(queue);
   return message;
 }
 

@@ -24,7 +24,8 @@ struct Mailbox {
   }
 };
 
-/// The processes of one `interpreter.run_parallel`, each on a thread of its own.
+/// The processes of an `interpreter.run_parallel` or of a manual computation, each on a thread of
+/// its own.
 class ProcessGrid {
 public:
   ProcessGrid(int64_t replicas, int64_t partitions) : replicas(replicas), partitions(partitions) {}
@@ -43,13 +44,16 @@ public:
 
 private:
   void runProcess(Process process, llvm::function_ref<void(Process &)> work);
-  bool isStuck();
+  void wakeAll();
 
   std::mutex mutex;
-  std::condition_variable changed;
+  std::condition_variable finished;
+  /// One for each process, so that a message wakes only those that wait for it.
+  std::vector<std::condition_variable> wakers{size_t(replicas * partitions)};
+  /// Only those that hold a message.
   std::map<Mailbox, std::deque<Tensors>> messages;
-  /// By process.
-  std::map<int64_t, Mailbox> awaited;
+  /// The processes that have found a mailbox empty, until it gets a message.
+  std::multimap<Mailbox, int64_t> waiting;
   int64_t unfinished = replicas * partitions;
   std::exception_ptr failure;
 };
@@ -57,13 +61,14 @@ private:
 struct Process {
   ProcessGrid &grid;
   int64_t id;
+  /// Of devices that run one program, only the first shows its composites to an observer.
+  bool isObserved = true;
 
   int64_t replica() const { return id / grid.partitions; }
   int64_t partition() const { return id % grid.partitions; }
 };
 
-/// A step that takes the process that runs it. Outside `interpreter.run_parallel`, that is the only
-/// one of its grid.
+/// A step that takes the process that runs it. Outside any grid, that is the only one of its own.
 Step asProcess(std::function<void(Call &, Process &)> step);
 
 } // namespace hlokit

@@ -1,6 +1,7 @@
 // Calls, composites, and the kernels that users supply.
 
 #include "hlokit/catalogue/Catalogue.h"
+#include "hlokit/interpreter/ops/Process.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Callees.h"
 #include "hlokit/ir/Ops.h"
@@ -60,7 +61,7 @@ Step observedStep(StringRef name, Step step) {
       ++entry.calls;
       entry.seconds += std::chrono::duration<double>(Run::Clock::now() - start).count();
     }
-    if (shared.options.observeComposite) {
+    if (shared.options.observeComposite && (!call.process() || call.process()->isObserved)) {
       // Copies, so that being watched changes no layout, and with it no order of summation.
       Tensors results(call.results);
       makeDense(results);

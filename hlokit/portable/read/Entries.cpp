@@ -4,6 +4,7 @@
 #include "hlokit/portable/read/Foreign.h"
 #include "hlokit/support/Elements.h"
 #include "hlokit/support/Limits.h"
+#include "hlokit/support/OtherDialects.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -104,6 +105,7 @@ T Entries::decode(const Container::Entry &entry) {
   constexpr bool isType = std::is_same_v<T, Type>;
   if (entry.isText) {
     StringRef text = entry.bytes;
+    OtherAttributes carried(text, context);
     dialect(entry.dialect, /*isNeeded=*/false);
     if (fault || !text.consume_back(StringRef("\0", 1)) ||
         failed(checkText({text, "<text in bytecode>"}, context)))

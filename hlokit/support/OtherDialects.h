@@ -1,0 +1,30 @@
+#pragma once
+
+#include "mlir/IR/Operation.h"
+
+// Producers leave attributes of their own dialects on a program, and those can be carried as text.
+// MLIR has one switch for such attributes and for ops, whose meaning no pass could know.
+
+namespace hlokit {
+
+/// Whether `text` may hold an attribute of a dialect that the context does not know.
+bool mayHoldOtherAttributes(llvm::StringRef text, mlir::MLIRContext *context);
+
+/// Reports the first op of an unknown dialect.
+mlir::LogicalResult refuseOtherOps(mlir::Operation *root);
+
+/// While it lives, the context can parse the attributes in `text`.
+class OtherAttributes {
+public:
+  OtherAttributes(llvm::StringRef text, mlir::MLIRContext *context);
+  OtherAttributes(const OtherAttributes &) = delete;
+  ~OtherAttributes();
+
+  /// Whether the parser will also let through ops that it would have refused.
+  bool letsOpsThrough() const { return relaxed; }
+
+private:
+  mlir::MLIRContext *relaxed = nullptr;
+};
+
+} // namespace hlokit
