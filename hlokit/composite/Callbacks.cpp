@@ -130,10 +130,13 @@ private:
 
   FailureOr<func::FuncOp> ask(Operation *op) {
     FailureOr<ModuleOp> given = provide(op);
-    if (failed(given) || !*given)
-      return failed(given) ? FailureOr<func::FuncOp>() : func::FuncOp();
+    HLOKIT_TRY(given);
+    if (!*given)
+      return func::FuncOp();
     OwningOpRef<ModuleOp> module = copyToContext(*given, op->getContext());
-    FailureOr<func::FuncOp> entry = module ? findEntryFunction(*module) : failure();
+    if (!module)
+      return failure();
+    FailureOr<func::FuncOp> entry = findEntryFunction(*module);
     if (failed(entry) || failed(checkSignature(op, name, *entry)))
       return failure();
     return importer.import(*entry, (name + ".replacement").str());

@@ -134,7 +134,7 @@ private:
   }
 
   bool becomesIdentity(Operation *op) {
-    if (!isa<BitcastConvertOp, ConvertOp, UnrealizedConversionCastOp>(op) || isAnnotated(op) ||
+    if (!isa<BitcastConvertOp, ConvertOp, UnrealizedConversionCastOp>(op) ||
         op->getNumOperands() != 1 || op->getNumResults() != 1 || !changes(op))
       return false;
     Type from = map(op->getOperand(0).getType()), to = map(op->getResult(0).getType());
@@ -166,9 +166,19 @@ private:
 
   void eraseCast(Operation *op) {
     Value operand = op->getOperand(0), result = op->getResult(0);
+    // A cast that was made along with other ops has their frontend attributes.
+    if (Attribute said = op->getDiscardableAttr(kFrontendAttributes)) {
+      auto saysTheSame = [&](Operation *other) {
+        return other && other->getDiscardableAttr(kFrontendAttributes) == said;
+      };
+      if (!saysTheSame(operand.getDefiningOp()) && llvm::none_of(result.getUsers(), saysTheSame))
+        return;
+      op->removeDiscardableAttr(kFrontendAttributes);
+    }
     OpBuilder builder(op);
-    if (!result.use_empty())
-      result.replaceAllUsesWith(retype(builder, operand, result.getType()));
+    op->dropAllReferences();
+    result.replaceAllUsesWith(
+        carryAnnotations(builder, op, retype(builder, operand, result.getType())).front());
     op->erase();
   }
 

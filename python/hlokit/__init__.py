@@ -1,6 +1,6 @@
 """Reads, rewrites, runs and saves StableHLO programs."""
 
-from hlokit._core import Error
+from hlokit._core import Error, Op, Value
 from hlokit.comparing import Case, Check, Diff, Place, check, diff, extract
 from hlokit.module import Composite, Module, Port, load, parse
 
@@ -11,8 +11,10 @@ __all__ = [
     "Diff",
     "Error",
     "Module",
+    "Op",
     "Place",
     "Port",
+    "Value",
     "check",
     "diff",
     "extract",

@@ -1,4 +1,5 @@
 #include "python/src/Module.h"
+#include "python/src/Views.h"
 
 NB_MODULE(_core, core) {
   // A module that a daemon thread or a cache still holds at exit is no fault.
@@ -7,6 +8,8 @@ NB_MODULE(_core, core) {
   error.attr("__module__") = "hlokit";
   error.attr("__doc__") = "A fault in a program, its inputs or a file, with where it lies.";
   hlokit::python::bindModule(core);
+  hlokit::python::bindViews(core);
+  hlokit::python::bindRewriting(core);
   hlokit::python::bindPlan(core);
   hlokit::python::bindCompare(core);
   hlokit::python::bindBuilder(core);

@@ -121,7 +121,7 @@ nb::str describeValue(const ValueView &view) {
   if (auto result = dyn_cast<OpResult>(view.value)) {
     source = llvm::formatv("result {0} of {1}", result.getResultNumber(), titleOf(result.getOwner()));
   } else {
-    Operation *parent = view.value.getParentBlock()->getParentOp();
+    Operation *parent = cast<BlockArgument>(view.value).getOwner()->getParentOp();
     auto function = dyn_cast<func::FuncOp>(parent);
     source = llvm::formatv("argument {0} of {1}", cast<BlockArgument>(view.value).getArgNumber(),
                            function ? ("@" + function.getName()).str() : titleOf(parent));
