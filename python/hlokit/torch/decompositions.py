@@ -1,6 +1,7 @@
 """Brings an exported program down to ops that have lowerings, with no updates in place."""
 
 import math
+import sys
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -34,6 +35,16 @@ _ALSO_DECOMPOSED = [
     aten.upsample_nearest2d,
     aten.upsample_nearest3d,
     aten.upsample_trilinear3d,
+]
+
+
+# PT2E's ops whose kernels are Python functions that can be traced. They exist once their module is imported.
+_QUANTIZED_IN_PYTHON = [
+    "choose_qparams_per_token",
+    "choose_qparams_per_token_asymmetric",
+    "dequantize_per_channel_group",
+    "dequantize_per_token",
+    "quantize_per_token",
 ]
 
 
@@ -80,19 +91,24 @@ def _explain(exported: torch.export.ExportedProgram, reason: AssertionError) -> 
 
 
 def known_decompositions() -> dict[Any, Any]:
-    return torch.export.default_decompositions().materialize() | get_decompositions(_ALSO_DECOMPOSED)
+    known = torch.export.default_decompositions().materialize() | get_decompositions(_ALSO_DECOMPOSED)
+    if quantization := sys.modules.get("torch.ao.quantization.fx._decomposed"):
+        library = torch.ops.quantized_decomposed
+        known |= {getattr(library, name).default: getattr(quantization, name) for name in _QUANTIZED_IN_PYTHON}
+    return known
 
 
-def decompose(
-    exported: torch.export.ExportedProgram, selection: Selection, opaque_namespaces: Collection[str]
-) -> torch.export.ExportedProgram:
+def decomposition_table(selection: Selection, opaque_namespaces: Collection[str]) -> dict[Any, Any]:
     known = known_decompositions()
     table = {
         op: rule for op, rule in known.items() if str(op) not in LOWERINGS and op.namespace not in opaque_namespaces
     }
     table |= {op: _checking(check, table[op]) for op, check in _PRECONDITIONS.items() if op in table}
     inside: set[Any] = set()
-    table |= {op: marking_decomposition(op, name, table.get(op), inside) for op, name in selection.ops.items()}
+    return table | {op: marking_decomposition(op, name, table.get(op), inside) for op, name in selection.ops.items()}
+
+
+def run_decompositions(exported: torch.export.ExportedProgram, table: dict[Any, Any]) -> torch.export.ExportedProgram:
     with warnings.catch_warnings():
         # PyTorch trips its own deprecation while it copies the program; the user can do nothing about that.
         warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)

@@ -11,7 +11,7 @@ import torch
 from hlokit.module import Module
 from hlokit.torch import ops
 from hlokit.torch.assumptions import guard_inputs, prepare_sizes
-from hlokit.torch.decompositions import decompose
+from hlokit.torch.decompositions import decomposition_table, run_decompositions
 from hlokit.torch.function import Function, dump_structure, version_of
 from hlokit.torch.interface import Interface, signature_of
 from hlokit.torch.kept import Selection
@@ -23,6 +23,7 @@ from hlokit.torch.options import StableHLOExportOptions
 from hlokit.torch.program import StableHLOGraphModule
 from hlokit.torch.progress import progress
 from hlokit.torch.signature import FunctionMeta
+from hlokit.torch.training.joint import with_gradients
 from hlokit.torch.translate import Translator, describe
 from hlokit.torch.weights import Weights
 
@@ -42,8 +43,7 @@ def exported_program_to_stablehlo(
     decomposed = {}
     with progress("Decomposing", len(originals), "graph") as bar:
         for name, original in originals.items():
-            prepare_sizes(original)
-            decomposed[name] = decompose(original, selection, options.custom_ops_allowed_in_graph)
+            decomposed[name] = _decompose(original, selection, options)
             bar.update()
     weights = Weights(decomposed, options)
     functions = [
@@ -65,6 +65,15 @@ def _by_name(exports: Exports) -> dict[str, torch.export.ExportedProgram]:
         if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
             raise ValueError(f"an entry's name is a file name, of letters, digits, '_', '-' and '.', not {name!r}")
     return entries
+
+
+def _decompose(
+    original: torch.export.ExportedProgram, selection: Selection, options: StableHLOExportOptions
+) -> torch.export.ExportedProgram:
+    prepare_sizes(original)
+    if options.gradients:
+        return with_gradients(original, selection, options.custom_ops_allowed_in_graph)
+    return run_decompositions(original, decomposition_table(selection, options.custom_ops_allowed_in_graph))
 
 
 def _convert(

@@ -143,5 +143,7 @@ class Interface:
                 next(keys)
             else:
                 path = next(keys)
+                if self._options.gradients:
+                    path = ("gradient", *path[1:]) if spec.kind == OutputKind.GRADIENT_TO_PARAMETER else path[1:]
                 own[position] = ".".join(path if path and not path[0].isdigit() else ("output", *path))
         return own | updates

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,6 +57,16 @@ def _plain(argument: Any) -> Any:
     return name_of(argument) if isinstance(argument, torch.dtype) else argument
 
 
+def attributes_of(op: OpOverload, args: Sequence[Any], kwargs: Mapping[str, Any], name: str) -> str:
+    """A kept op's arguments that are no tensors, as a marker holds them."""
+    scalars = {
+        parameter.name: _plain(argument)
+        for parameter, argument in zip(op._schema.arguments, bound_arguments(op, args, kwargs), strict=True)
+        if all(map(_fits_attribute, pytree.tree_leaves(argument)))
+    }
+    return markers.to_json(scalars, name)
+
+
 def marking_decomposition(
     op: OpOverload, name: str, decomposition: Callable[..., Any] | None, inside: set[OpOverloadPacket]
 ) -> Callable[..., Any]:
@@ -68,18 +78,14 @@ def marking_decomposition(
     def decompose(*args: Any, **kwargs: Any) -> Any:
         if op.overloadpacket in inside:
             return decomposition(*args, **kwargs) if decomposition else NotImplemented
-        scalars = {
-            parameter.name: _plain(argument)
-            for parameter, argument in zip(op._schema.arguments, bound_arguments(op, args, kwargs), strict=True)
-            if all(map(_fits_attribute, pytree.tree_leaves(argument)))
-        }
+        attr = attributes_of(op, args, kwargs, name)
         args, kwargs = _mark_tensors((args, kwargs), name, True, "{}")
         inside.add(op.overloadpacket)
         try:
             results = op(*args, **kwargs)
         finally:
             inside.remove(op.overloadpacket)
-        return _mark_tensors(results, name, False, markers.to_json(scalars, name))
+        return _mark_tensors(results, name, False, attr)
 
     return decompose
 

@@ -1,6 +1,8 @@
 """Where in the model an FX node comes from."""
 
+import ast
 import json
+import linecache
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -30,7 +32,7 @@ def _frames(stack_trace: str) -> list[tuple[str, int]]:
 
 
 @lru_cache(maxsize=1024)
-def own_frames(stack_trace: str) -> list[tuple[str, int]]:
+def _own_frames(stack_trace: str) -> list[tuple[str, int]]:
     """The files and lines of the model's own code, from the outermost in."""
     return [frame for frame in _frames(stack_trace) if not frame[0].startswith(_LIBRARIES)]
 
@@ -38,7 +40,33 @@ def own_frames(stack_trace: str) -> list[tuple[str, int]]:
 @lru_cache(maxsize=1024)
 def _source_line(stack_trace: str) -> tuple[str, int]:
     """The innermost frame of the model's own code, or failing that of PyTorch's."""
-    return (own_frames(stack_trace) or _frames(stack_trace) or [("", 0)])[-1]
+    return (_own_frames(stack_trace) or _frames(stack_trace) or [("", 0)])[-1]
+
+
+def nodes_of(module: fx.GraphModule) -> list[fx.Node]:
+    """With those of its branches and loops."""
+    return [node for each in module.modules() if isinstance(each, fx.GraphModule) for node in each.graph.nodes]
+
+
+@lru_cache(maxsize=16)
+def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
+    try:
+        return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    except SyntaxError:  # The file has been edited since the export.
+        return []
+
+
+@lru_cache(maxsize=1024)
+def _function_at(file: str, line: int) -> ast.AST | None:
+    functions = _functions_in("".join(linecache.getlines(file)))
+    around = [each for each in functions if each.lineno <= line <= (each.end_lineno or line)]
+    return max(around, key=lambda each: each.lineno, default=None)
+
+
+def functions_behind(node: fx.Node) -> list[ast.AST]:
+    """The source of the model's functions that were running when the node was traced, as far as PyTorch noted them."""
+    found = (_function_at(*frame) for frame in _own_frames(node.meta.get("stack_trace") or ""))
+    return [function for function in found if function]
 
 
 def origin_of(node: fx.Node) -> Origin:

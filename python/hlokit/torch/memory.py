@@ -2,14 +2,12 @@
 
 import ast
 import itertools
-import linecache
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.utils import _pytree as pytree
 
-from hlokit.torch.locations import own_frames
+from hlokit.torch.locations import functions_behind, nodes_of
 
 _STRIDE_READS = ("aten.sym_stride", "aten.sym_storage_offset")
 _LAYOUT_METHODS = {"stride", "is_contiguous", "storage_offset", "dim_order"}
@@ -31,31 +29,11 @@ def _uses_layout(node: torch.fx.Node) -> bool:
 
 def reads_layouts(exported: torch.export.ExportedProgram) -> bool:
     """A call such as `x.stride(0)` leaves no node, so this also looks in the functions that the nodes came from."""
-    graphs = [module.graph for module in exported.graph_module.modules() if isinstance(module, torch.fx.GraphModule)]
-    nodes = [node for graph in graphs for node in graph.nodes]
-    if any(map(_uses_layout, nodes)):
-        return True
-    frames = sorted({frame for node in nodes for frame in own_frames(node.meta.get("stack_trace") or "")})
-    by_file = itertools.groupby(frames, key=lambda frame: frame[0])
-    return any(_asks_for_layouts(file, [line for _, line in group]) for file, group in by_file)
-
-
-def _asks_for_layouts(file: str, lines: Sequence[int]) -> bool:
-    source = "".join(linecache.getlines(file))
-    if not any(f".{name}(" in source for name in _LAYOUT_METHODS):
-        return False
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # The file has changed since the export.
-        return True
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
-    for line in lines:
-        around = [each for each in functions if each.lineno <= line <= (each.end_lineno or line)]
-        innermost = max(around, key=lambda each: each.lineno, default=tree)
-        calls = [node.func for node in ast.walk(innermost) if isinstance(node, ast.Call)]
-        if any(isinstance(call, ast.Attribute) and call.attr in _LAYOUT_METHODS for call in calls):
-            return True
-    return False
+    nodes = nodes_of(exported.graph_module)
+    functions = {function for node in nodes for function in functions_behind(node)}
+    calls = [part.func for function in functions for part in ast.walk(function) if isinstance(part, ast.Call)]
+    asks = any(isinstance(call, ast.Attribute) and call.attr in _LAYOUT_METHODS for call in calls)
+    return asks or any(map(_uses_layout, nodes))
 
 
 def identity_of(tensor: torch.Tensor) -> tuple[Any, ...]:

@@ -39,3 +39,6 @@ class StableHLOExportOptions:
 
     composites: Collection[Any] | Mapping[Any, str] = ()
     """`nn.Module` classes and ops to keep as composites; as a dict, each with its composite's name."""
+
+    gradients: bool = False
+    """For a model whose first result is a loss: return `(results, {parameter's name: gradient})`."""

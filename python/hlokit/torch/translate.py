@@ -111,7 +111,9 @@ class _Walk:
         self.translator, self.module = translator, module
         self.values: dict[fx.Node, Any] = {}
         enclosing = (parent.meta.get("nn_module_stack") or {}) if parent else {}
-        self.module_calls = module_calls(module.graph, translator.selection.classes, enclosing)
+        # A graph with its backward pass has markers around its kept modules already.
+        classes = {} if translator.options.gradients else translator.selection.classes
+        self.module_calls = module_calls(module.graph, classes, enclosing)
         self.open_calls: list[tuple[ModuleCall, Boundary, dict[fx.Node, Value]]] = []
         self.open_marks: dict[str, list[tuple[Boundary, fx.Node, dict[int, Value]]]] = defaultdict(list)
         self.marked_inputs: dict[int, Value] = {}

@@ -12,6 +12,7 @@ from hlokit.torch.lowerings import (  # noqa: F401
     indexing,
     layout,
     normalization,
+    packed,
     pooling,
     quantization,
     reduction,

@@ -54,3 +54,39 @@ def attention(
     visible = mask if mask.dtype == torch.bool else ops.not_equal(mask, -math.inf)
     sees_any = ops.reduce("maximum", visible, range(mask.rank)[-1:])
     return ops.select(ops.broadcast_in_dim(sees_any, out.shape, range(out.rank - mask.rank, out.rank - 1)), result, 0)
+
+
+# The kernels behind attention on a GPU. Their other results are notes for their own gradients.
+
+
+@register_lowering(aten._scaled_dot_product_fused_attention_overrideable.default)
+def fused_attention(
+    out: list[TensorType],
+    query: Value,
+    key: Value,
+    value: Value,
+    bias: Value | None,
+    dropout_rate: float,
+    is_causal: bool,
+    *flags_then_scale: Operand,
+) -> list[Value | None]:
+    result = attention(out[0], query, key, value, bias, dropout_rate, is_causal, flags_then_scale[-1], True)
+    return [result, *[None] * (len(out) - 1)]
+
+
+@register_lowering(
+    aten._scaled_dot_product_efficient_attention.default, aten._scaled_dot_product_cudnn_attention.default
+)
+def efficient_attention(
+    out: list[TensorType], query: Value, key: Value, value: Value, bias: Value | None, with_sums: bool, *rest: Operand
+) -> list[Value | None]:
+    return fused_attention(out, query, key, value, bias, *rest)
+
+
+@register_lowering(aten._scaled_dot_product_flash_attention.default)
+def flash_attention(
+    out: list[TensorType], query: Value, key: Value, value: Value, dropout_rate: float, is_causal: bool, *rest: Operand
+) -> list[Value | None]:
+    if is_causal and query.shape[-2] != key.shape[-2]:
+        raise NotImplementedError("a causal mask needs as many queries as keys, since kernels align it differently")
+    return fused_attention(out, query, key, value, None, dropout_rate, is_causal, *rest)

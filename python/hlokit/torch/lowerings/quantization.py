@@ -1,8 +1,10 @@
-"""The ops that PT2E quantization inserts, as arithmetic on plain integers."""
+"""The ops that PT2E quantization inserts and fake quantization, as arithmetic on plain integers."""
+
+import torch
 
 from hlokit.torch import ops
-from hlokit.torch.lowerings.registry import register_lowering
-from hlokit.torch.ops import Operand, TensorType, Value
+from hlokit.torch.lowerings.registry import aten, register_lowering
+from hlokit.torch.ops import Operand, TensorType, Value, sizes
 
 
 def _per_tensor(name: str) -> list[str]:
@@ -34,3 +36,66 @@ def quantize_channels(out: TensorType, x: Value, scales: Value, zeros: Value, ax
 @register_lowering("quantized_decomposed.dequantize_per_channel.default")
 def dequantize_channels(out: TensorType, x: Value, scales: Value, zeros: Value | None, axis: int, *_: object) -> Value:
     return dequantize(out, x, *_by_channel(x, axis, scales, zeros))
+
+
+@register_lowering("quantized_decomposed.quantize_per_channel_group.default")
+def quantize_groups(out: TensorType, x: Value, scales: Value, zeros: Value, low: int, high: int, *_: object) -> Value:
+    count = sizes.product(scales.shape)
+    groups = ops.reshape(x, [count, sizes.floor_div(sizes.product(x.shape), count)])
+    scales, zeros = (ops.reshape(parameter, [count, 1]) for parameter in (scales, zeros))
+    steps = ops.unary("round_nearest_even", groups * (1 / scales) + zeros)
+    return ops.reshape(ops.minimum(ops.maximum(steps, low), high), out.shape)
+
+
+def _range_with_zero(x: Value) -> tuple[Value, Value]:
+    x, dims = ops.reshape(ops.widen(x), [1, *x.shape]), range(1, x.rank + 1)
+    return ops.minimum(ops.reduce("minimum", x, dims), 0), ops.maximum(ops.reduce("maximum", x, dims), 0)
+
+
+@register_lowering("quantized_decomposed.choose_qparams.tensor")
+def choose_affine(out: list[TensorType], x: Value, low: int, high: int, least: float, *_: object) -> list[Value]:
+    smallest, largest = _range_with_zero(x)
+    scale = ops.maximum((largest - smallest) / (high - low), least)
+    zero = ops.minimum(ops.maximum(low - ops.unary("round_nearest_even", smallest / scale), low), high)
+    return [ops.reshape(scale, out[0].shape), ops.reshape(zero, out[1].shape)]
+
+
+@register_lowering("quantized_decomposed.choose_qparams_symmetric.tensor")
+def choose_symmetric(
+    out: list[TensorType], x: Value, low: int, high: int, least: float, dtype: torch.dtype
+) -> list[Value]:
+    smallest, largest = _range_with_zero(x)
+    scale = ops.maximum(ops.maximum(-smallest, largest) / ((high - low) / 2), least)
+    return [ops.reshape(scale, out[0].shape), ops.full(out[1].shape, 128 if dtype == torch.uint8 else 0, torch.int64)]
+
+
+@register_lowering(aten.fake_quantize_per_tensor_affine_cachemask.default)
+def fake_quantize(out: list[TensorType], x: Value, scale: Operand, zero: Operand, low: int, high: int) -> list[Value]:
+    """The second result says which elements were within the range."""
+    x = ops.widen(x)
+    scale = ops.full(ops.common_shape(scale), scale, torch.float32)
+    steps = ops.unary("round_nearest_even", x * (1 / scale)) + zero
+    # As in PyTorch's kernel, NaN goes to the low end.
+    clamped = ops.minimum(ops.select(steps >= low, steps, low), high)
+    results = (clamped - zero) * scale, (steps >= low) & (steps <= high)
+    return [ops.reshape(result, x.shape) for result in results]
+
+
+@register_lowering(aten._fake_quantize_per_tensor_affine_cachemask_tensor_qparams.default)
+def fake_quantize_if(
+    out: list[TensorType], x: Value, scale: Value, zero: Value, enabled: Value, low: int, high: int
+) -> list[Value]:
+    is_on = ops.reshape(enabled, ()) >= 1
+    result, within = fake_quantize(out, x, scale, zero, low, high)
+    return [ops.select(is_on, result, x), within | ~is_on]
+
+
+@register_lowering(aten.fake_quantize_per_channel_affine_cachemask.default)
+def fake_quantize_channels(
+    out: list[TensorType], x: Value, scales: Value, zeros: Value, axis: int, low: int, high: int
+) -> list[Value]:
+    if zeros.dtype.is_floating_point:
+        raise NotImplementedError("the zero points must be integers")
+    ops.require((zeros >= low) & (zeros <= high), f"a zero point must be from {low} to {high}")
+    scale, zero = _by_channel(x, axis, scales, zeros)
+    return fake_quantize(out, x, scale, zero, low, high)

@@ -1,0 +1,1 @@
+"""Exports a model's backward pass beside its forward pass."""
