@@ -1,7 +1,9 @@
 #include "hlokit/compare/Check.h"
 
 #include "hlokit/compare/cut/Search.h"
+#include "hlokit/compare/cut/SideBySide.h"
 #include "hlokit/compare/inputs/Trials.h"
+#include "hlokit/compare/judge/Precision.h"
 #include "hlokit/compare/watch/Quiet.h"
 #include "hlokit/portable/Forms.h"
 #include "hlokit/support/Text.h"
@@ -35,6 +37,28 @@ LogicalResult expectToWorkAtAll(Tester &tester, const Finding &onWhole, MLIRCont
   return emitError(UnknownLoc::get(context))
          << "the back end fails even on trivial programs, so look at its command. On yours, "
          << onWhole.message;
+}
+
+/// Repeats the first trial with each op by itself. If that fails, `failing` becomes that program.
+LogicalResult checkSideBySide(const Subject &subject, Trials &trials, Tester &tester,
+                              CheckReport &report, std::shared_ptr<const Case> &failing) {
+  unsigned number = report.trials.front().number;
+  FailureOr<Trial> trial = trials.make(number);
+  if (failed(trial))
+    return failure();
+  FailureOr<Case> joint =
+      sideBySide(Case::of(subject.function, trial->arguments, {}), tester.options.run);
+  if (failed(joint))
+    return failure(tester.options.isCancelled());
+  FailureOr<Finding> finding = tester.test(*joint, "its distinct ops side by side");
+  // That a back end refuses this program of ours says nothing about the user's.
+  if (failed(finding) || finding->fault != Fault::WrongValues)
+    return finding;
+  report.trials.push_back({number, "again with each op by itself", {}});
+  report.whole = *finding;
+  report.noteFailure(tester.options, trial->inputs);
+  failing = std::make_shared<Case>(std::move(*joint));
+  return success();
 }
 
 void notePiece(CheckReport &report, Culprit culprit) {
@@ -78,6 +102,11 @@ FailureOr<CheckReport> checkBackend(const Subject &subject, const Backend &backe
       report.noteFailure(options, trial->inputs);
       break;
     }
+  }
+  if (!report.differs && coarsestPrecision(subject.function).isNarrow()) {
+    whole.reset();
+    if (failed(checkSideBySide(subject, **trials, tester, report, whole)))
+      return reportCancelled(context, options);
   }
   trials->reset();
 

@@ -11,9 +11,12 @@ namespace hlokit {
 Place Place::of(Operation *op) {
   auto composite = dyn_cast<stablehlo::CompositeOp>(op);
   std::string source = hlokit::describe(op->getLoc());
+  // Python's frames have a line and no column.
+  StringRef place = StringRef(source).rtrim(": ");
+  place.consume_back(":0");
   return {op->getName().getStringRef().str(),
           composite ? printable(composite.getName()) : "",
-          printable(StringRef(source).rtrim(": "), /*most=*/1000),
+          printable(place, /*most=*/1000),
           {}};
 }
 

@@ -88,11 +88,12 @@ def test_a_wrong_kernel_leaves_its_composite_whole():
     assert ops(result) == ["hlokit.silu"] and "transformer.mlir:" in result.places[0].source
 
 
-def test_one_percent_is_found_in_bf16():
-    text = chain(["sine", "add", "tanh", "negate"]).text().replace("f32", "bf16").replace("64x", "1024x")
-    backend = with_kernel("tanh", lambda x: (np.tanh(x.astype("f4")) * 1.01).astype(x.dtype))
-    assert ops(hlokit.check(chain(["tanh"]), with_kernel("tanh", lambda x: np.tanh(x) * np.float32(1.01)))) == ["tanh"]
-    assert ops(hlokit.check(hlokit.parse(text.replace("stablehlo.sine", "stablehlo.abs")), backend)) == ["tanh"]
+def test_one_percent_is_found_under_the_noise_of_a_bf16_model():
+    text = (ROOT / "examples/transformer.mlir").read_text().replace("f32", "bf16").replace("0xFF800000", "0xFF80")
+    model = hlokit.parse(text)
+    assert hlokit.check(model, honest)
+    result = hlokit.check(model, with_kernel("exponential", lambda x: (np.exp(x.astype("f4")) * 1.01).astype(x.dtype)))
+    assert ops(result) == ["exponential"] and result.runs <= 20, result.report
 
 
 LOOP = f"""func.func @main(%x: {T}) -> {T} {{

@@ -56,6 +56,7 @@ DIFFERENT = {
     "a strict comparison": (lambda x: x > 0.3, lambda x: x >= 0.3, X),
     "a hundredth of a percent": (jnp.tanh, lambda x: jnp.tanh(x) * 1.0001, X),
     "one percent in bf16": (jnp.sin, lambda x: (jnp.sin(x.astype("f4")) * 1.01).astype(x.dtype), HALF),
+    "a scale behind noise": (lambda x, w: x @ w @ w, lambda x, w: x @ w @ w * 1.01, HALF, HALF),
     "precision that is lost": (lambda x: x * 3, lambda x: x.astype(jnp.bfloat16).astype("f4") * 3, X),
     "a tiny epsilon": (lambda x: x / (abs(x) + 1e-12), lambda x: x / (abs(x) + 1e-9), X),
     "scores beside a mask": (partial(masked, 2), partial(masked, 2.02), X),

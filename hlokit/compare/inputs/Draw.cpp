@@ -97,6 +97,8 @@ std::pair<WideInteger, WideInteger> allowedIntegers(Type element, ElementType ty
   IntegerRange range = needs.range;
   if (range.isBelowDynamicSize)
     range = {std::max(range.low, 0.0), std::min(range.high, recipe.dynamicSize - 1.0)};
+  if (recipe.keepsDomain && needs.isPositive && range.high >= 1)
+    range.low = std::max(range.low, 1.0);
   // An index goes over its whole table. A range with an open end is the trial's to choose from.
   if (std::isinf(range.low) || std::isinf(range.high))
     range = {std::clamp(recipe.integers.low, range.low, range.high),

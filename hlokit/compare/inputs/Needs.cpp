@@ -46,8 +46,11 @@ private:
     auto call = dyn_cast<CustomCallOp>(op);
     StringRef target = call && op->getNumOperands() ? call.getCallTargetName() : "";
     std::optional<double> exponent = isa<PowOp>(op) ? splatValue(op->getOperand(1)) : 0.0;
-    if (isa<SqrtOp, RsqrtOp, LogOp, Log1pOp>(op) || isAmong({"chlo.lgamma", "chlo.digamma"}) ||
-        !exponent || *exponent != std::round(*exponent))
+    // A step count, as in an optimizer's 1 - 0.9^t.
+    if (isa<PowOp>(op) && splatValue(op->getOperand(0)) < 1 && splatValue(op->getOperand(0)) > 0)
+      tracer.needPositive(op->getOperand(1));
+    else if (isa<SqrtOp, RsqrtOp, LogOp, Log1pOp>(op) || isAmong({"chlo.lgamma", "chlo.digamma"}) ||
+             !exponent || *exponent != std::round(*exponent))
       tracer.needPositive(op->getOperand(0));
     else if (auto norm = dyn_cast<BatchNormInferenceOp>(op))
       tracer.needPositive(norm.getVariance());

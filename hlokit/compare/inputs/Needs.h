@@ -20,7 +20,7 @@ struct Needs {
   /// Keeps the range as it is if the two have nothing in common.
   void narrow(IntegerRange other);
 
-  // For floats. These are guesses, which trials follow if the results are otherwise NaN.
+  // These are guesses, which trials follow if the results are otherwise NaN.
   bool isPositive = false, isWithinOne = false, isAboveOne = false, isWellConditioned = false;
 
   // For integers. These always hold.

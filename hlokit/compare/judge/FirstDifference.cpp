@@ -16,29 +16,30 @@ namespace {
 /// Finds out whether a trace has the equal of an event.
 class EventIndex {
 public:
-  explicit EventIndex(const Trace &trace) {
+  /// The events' tolerances count `leniency` times.
+  EventIndex(const Trace &trace, double leniency) : leniency(leniency) {
     for (const Trace::Event &event : trace.events)
       byFirstSum.emplace(std::pair(event.sketch.size, event.sketch.sums[0]), &event);
   }
 
   bool hasEqual(const Trace::Event &event) const {
     // The other's tolerance is about as large, if it is the same value.
-    double reach = 4 * event.tolerance, sum = event.sketch.sums[0];
+    double reach = 4 * leniency * event.tolerance, sum = event.sketch.sums[0];
     auto begin = byFirstSum.lower_bound({event.sketch.size, sum - reach});
     auto end = byFirstSum.upper_bound({event.sketch.size, sum + reach});
     return std::any_of(begin, end, [&](const auto &entry) {
       return event.sketch.distanceTo(entry.second->sketch) <=
-             std::min(reach, event.tolerance + entry.second->tolerance);
+             std::min(reach, leniency * (event.tolerance + entry.second->tolerance));
     });
   }
 
 private:
+  double leniency;
   std::multimap<std::pair<int64_t, double>, const Trace::Event *> byFirstSum;
 };
 
-/// The events that lead to a result without passing one that `other` has too.
-std::set<int> unequalAncestors(const Trace &trace, size_t result, const Trace &other) {
-  EventIndex index(other);
+/// The events that lead to a result without passing one that the index has too.
+std::set<int> unequalAncestors(const Trace &trace, size_t result, const EventIndex &index) {
   SmallVector<int> pending(trace.eventsOfResult(result));
   std::set<int> unequal, seen(pending.begin(), pending.end());
   while (!pending.empty()) {
@@ -61,10 +62,14 @@ std::string kindOf(const Trace::Event &event) {
 
 /// The part of one program that has no equal in the other.
 struct Divergence {
-  Divergence(const Trace &trace, size_t result, const Trace &other)
+  Divergence(const Trace &trace, size_t result, const EventIndex &other)
       : trace(trace), unequal(unequalAncestors(trace, result, other)) {
     for (int index : unequal)
       kinds.insert(kindOf(trace.events[index]));
+    for (const Trace::Event &event : trace.events)
+      isFromInputs.push_back(
+          isa<BlockArgument>(event.value) ||
+          llvm::any_of(event.inputs, [&](int i) -> bool { return isFromInputs[i]; }));
   }
 
   size_t countLike(const Trace::Event *event) const {
@@ -74,28 +79,23 @@ struct Divergence {
   /// Rewrites move data about and compute tables in ways of their own. So such a step counts only
   /// if the other program makes a step like it, and gets something else.
   const Trace::Event *start(const Divergence &other) const {
-    std::vector<bool> isFromInputs;
-    for (const Trace::Event &event : trace.events)
-      isFromInputs.push_back(
-          isa<BlockArgument>(event.value) ||
-          llvm::any_of(event.inputs, [&](int i) -> bool { return isFromInputs[i]; }));
-
     for (int index : unequal) {
       const Trace::Event &event = trace.events[index];
       Operation *op = event.value.getDefiningOp();
       if (isFromInputs[index] && !isLayout(op) && !isa_and_present<SliceOp, ConcatenateOp>(op) &&
           forwardedTo(event.value).empty())
-        return &event;
+        return other.countLike(&event) ? rootOf(index, /*onlyTables=*/true) : &event;
       if (other.countLike(&event))
-        return rootOf(index);
+        return rootOf(index, /*onlyTables=*/false);
     }
     return unequal.empty() ? nullptr : &trace.events[*unequal.begin()];
   }
 
-  const Trace::Event *rootOf(int index) const {
+  const Trace::Event *rootOf(int index, bool onlyTables) const {
     while (true) {
       ArrayRef<int> inputs = trace.events[index].inputs;
-      const int *earlier = llvm::find_if(inputs, [&](int i) { return unequal.contains(i); });
+      const int *earlier = llvm::find_if(
+          inputs, [&](int i) { return unequal.contains(i) && !(onlyTables && isFromInputs[i]); });
       if (earlier == inputs.end())
         return &trace.events[index];
       index = *earlier;
@@ -103,6 +103,7 @@ struct Divergence {
   }
 
   const Trace &trace;
+  std::vector<bool> isFromInputs;
   std::set<int> unequal;
   std::multiset<std::string> kinds;
 };
@@ -116,7 +117,12 @@ FirstDifference findFirstDifference(func::FuncOp first, ArrayRef<Tensor> firstAr
   Trace a(first, coarsest), b(second, coarsest);
   if (failed(a.record(firstArguments, options)) || failed(b.record(secondArguments, options)))
     return {};
-  Divergence inA(a, result, b), inB(b, result, a);
+  // A difference in a few small elements may hide in the noise of a whole tensor's sketch.
+  double leniency = 1;
+  while (leniency > 1e-6 && unequalAncestors(b, result, {a, leniency}).empty() &&
+         unequalAncestors(a, result, {b, leniency}).empty())
+    leniency /= 16;
+  Divergence inA(a, result, {b, leniency}), inB(b, result, {a, leniency});
   const Trace::Event *startA = inA.start(inB), *startB = inB.start(inA);
   // Where one program only adds a step, the other's start is just the next step that both make.
   bool isSharedA = inB.countLike(startA) >= inA.countLike(startA);

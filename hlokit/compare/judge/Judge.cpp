@@ -32,7 +32,7 @@ Judgement judge(ArrayRef<Tensor> expected, ArrayRef<Tensor> actual, ArrayRef<Noi
             source.arguments, sample, withDeadline(options.run, 1 + 100 * source.seconds));
         if (succeeded(noisy))
           for (auto &[i, yardstick] : open)
-            yardstick.addNoise(source.results[i], (*noisy)[i]);
+            yardstick.addNoise(source.results[i], (*noisy)[i], source.program.coarsest);
       }
     }
     bool isHopeless = false;

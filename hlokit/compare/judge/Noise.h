@@ -42,9 +42,10 @@ public:
   mlir::FailureOr<Tensors> run(llvm::ArrayRef<Tensor> arguments, unsigned sample,
                                const RunOptions &options);
 
-private:
   mlir::func::FuncOp function;
   Precision coarsest;
+
+private:
   Jitter jitter;
   std::optional<ProbedProgram> program;
 };

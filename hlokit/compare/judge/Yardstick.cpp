@@ -5,6 +5,7 @@
 #include "llvm/Support/Format.h"
 
 #include <cfloat>
+#include <set>
 
 using namespace mlir;
 
@@ -34,6 +35,28 @@ struct ErrorSummary {
   double absolute = 0, relative = 0;
   int64_t worst = 0;
 };
+
+/// The factor by which one tensor is the other, less 1, by least squares.
+struct Drift {
+  void add(std::complex<double> from, std::complex<double> to, double unit) {
+    along += from.real() / unit * (to.real() - from.real()) / unit;
+    energy += squared(from.real() / unit);
+  }
+  double value() const { return energy > 0 ? along / energy : 0; }
+
+  double along = 0, energy = 0;
+};
+
+/// Equal elements have equal rounding errors, which do not average out.
+bool hasManyValues(const Tensor &tensor) {
+  constexpr size_t kMany = 128;
+  std::set<double> values;
+  ElementReader reader(tensor);
+  for (int64_t i = 0, count = tensor.size(); i < count && values.size() < kMany; ++i)
+    if (double value = magnitude(reader.next()); !std::isnan(value))
+      values.insert(value);
+  return values.size() == kMany;
+}
 
 /// Of a sample, if there are many.
 double medianOf(ArrayRef<float> values) {
@@ -89,13 +112,14 @@ void Yardstick::findTypicalSize() {
   typical = exponents.empty() ? 0 : std::ldexp(std::sqrt(sum / count), exponents.back());
 }
 
-void Yardstick::addNoise(const Tensor &plain, const Tensor &noisy) {
+void Yardstick::addNoise(const Tensor &plain, const Tensor &noisy, Precision coarsest) {
   if (plain.shape != expected.shape || noisy.shape != expected.shape)
     return;
   findTypicalSize();
   spread.resize(expected.size());
   mayOverflow.resize(expected.size());
   double unit = *typical ? *typical : 1, energy = 0;
+  Drift drift;
   ElementReader plainReader(plain), noisyReader(noisy);
   for (size_t i = 0; i < spread.size(); ++i) {
     std::complex<double> a = plainReader.next(), b = noisyReader.next();
@@ -105,9 +129,16 @@ void Yardstick::addNoise(const Tensor &plain, const Tensor &noisy) {
       continue;
     }
     spread[i] = std::max<double>(spread[i], std::min<double>(distance, FLT_MAX));
-    energy += magnitude(a) < fillsFrom ? distance * distance : 0;
+    if (magnitude(a) < fillsFrom) {
+      energy += squared(distance);
+      drift.add(a, b, unit);
+    }
   }
   noiseEnergy = std::max(noiseEnergy, energy);
+  // A back end may fold constants, which rounds them once more and scales every element alike.
+  if (coarsest.isNarrow() && isFloat(expected.type) && hasManyValues(expected))
+    allowedDrift =
+        std::max(allowedDrift.value_or(0), 0.75 * coarsest.epsilon + 2 * std::abs(drift.value()));
 }
 
 ResultVerdict Yardstick::measure(const Tensor &given) {
@@ -134,6 +165,7 @@ ResultVerdict Yardstick::measure(const Tensor &given) {
   double floor = slack.least + slack.ofTypical * size + (isWhole ? 0 : 2 * median);
 
   ErrorSummary summary;
+  Drift drift;
   double errorEnergy = 0, slackEnergy = 0;
   ElementReader expectedReader(expected), actualReader(actual);
   for (int64_t i = 0; i < count; ++i) {
@@ -144,8 +176,10 @@ ResultVerdict Yardstick::measure(const Tensor &given) {
     if (isWhole && expected.type == actual.type && !haveSameBits(i, 1))
       error = std::max(error, 1.0);
     bool isData = own < fillsFrom && std::isfinite(error);
-    if (isData && typical)
+    if (isData && typical) {
       slackEnergy += squared((slack.ofElement * own / 2 + slack.least) / unit);
+      drift.add(a, b, unit);
+    }
     if (error == 0)
       continue;
     summary.add(i, error, own);
@@ -159,6 +193,7 @@ ResultVerdict Yardstick::measure(const Tensor &given) {
   constexpr int64_t kFewestForStatistics = 32;
   bool isOffTogether = !fixed && !isWhole && count >= kFewestForStatistics &&
                        errorEnergy > slackEnergy + 2 * noiseEnergy;
+  bool isScaled = allowedDrift && std::abs(drift.value()) > *allowedDrift;
 
   summary.print(expected.shape, os);
   if (verdict.outside)
@@ -167,9 +202,11 @@ ResultVerdict Yardstick::measure(const Tensor &given) {
     os << llvm::format(", in all %.2g%% off where rounding explains %.2g%%",
                        100 * std::sqrt(errorEnergy / count),
                        100 * std::sqrt((slackEnergy + 2 * noiseEnergy) / count));
+  else if (isScaled)
+    os << llvm::format(", in all %.4f times what was expected", 1 + drift.value());
   if (nans)
     os << ", " << nans << " of " << count << " elements NaN in both";
-  verdict.agrees &= !verdict.outside && !isOffTogether;
+  verdict.agrees &= !verdict.outside && !isOffTogether && !isScaled;
   verdict.largestError = summary.absolute;
   verdict.isAllNan = count && nans == count;
   verdict.isAllNoise = median > size / 4;
