@@ -3,6 +3,7 @@
 #include "hlokit/compare/Arguments.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/portable/ExportFolder.h"
+#include "hlokit/transforms/Entry.h"
 
 using namespace mlir;
 
@@ -12,7 +13,7 @@ FailureOr<LoadedProgram> Inputs::open(StringRef path, MLIRContext &context,
                                       bool picksFunction) const {
   StringRef name = picksFunction ? StringRef(function) : "";
   OwningOpRef<ModuleOp> module = loadProgram(path, &context, name);
-  if (!module)
+  if (!module || failed(bindHiddenArguments(*module)))
     return failure();
   FailureOr<func::FuncOp> entry = findEntryFunction(*module);
   if (failed(entry))

@@ -1,5 +1,6 @@
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Registration.h"
+#include "hlokit/portable/ArgumentNames.h"
 #include "hlokit/portable/ExportFolder.h"
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
@@ -19,8 +20,8 @@ constexpr StringRef kOptHelp = R"(Runs passes on a StableHLO program, in the ord
 
 Usage: hlokit-opt [FILE] [--PASS[='option=value ...']]... [-o OUT]
 
-FILE is text, MLIR bytecode, a portable artifact or an export folder; the default is
-standard input.
+FILE is text, MLIR bytecode, a portable artifact, a saved jax.export.Exported or an
+export folder; the default is standard input.
 
 Composites:
   --hlokit-build-composites               From boundary markers (strict)
@@ -104,6 +105,12 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
   parseOptions(line, kOptHelp);
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (!config.shouldEmitBytecode() && !OpPrintingFlags().shouldPrintDebugInfo())
+    config.setPassPipelineSetupFn([given = config](PassManager &passes) {
+      LogicalResult result = given.setupPassPipeline(passes);
+      passes.addPass(createKeepArgumentNamesPass());
+      return result;
+    });
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   Buffer input;
   if (!config.shouldShowDialects() && !config.shouldListPasses()) {

@@ -19,8 +19,8 @@ constexpr StringRef kTranslateHelp =
 
 Usage: hlokit-translate --serialize|--deserialize|--interpret [FILE] [-o OUT]
 
-FILE is text, MLIR bytecode, a portable artifact or an export folder; the default is
-standard input.
+FILE is text, MLIR bytecode, a portable artifact, a saved jax.export.Exported or an
+export folder; the default is standard input.
 
   --serialize                  Write a portable artifact. CHLO ops become composites.
     --target=X.Y.Z|current     For this version; the default is the oldest from 1.0.0 on
@@ -70,7 +70,7 @@ struct Translator {
   }
 
   LogicalResult translate(Buffer input, MLIRContext &context, raw_ostream &os) const {
-    FailureOr<Version> version = stablehlo::getPortableArtifactVersion(input->getBuffer());
+    FailureOr<Version> version = storedVersion(input->getBuffer());
     OwningOpRef<ModuleOp> module = readProgram(std::move(input), &context);
     if (!module)
       return failure();

@@ -2,11 +2,13 @@
 
 #include "hlokit/arrays/Arrays.h"
 #include "hlokit/compare/Keys.h"
+#include "hlokit/ir/ExportedCall.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/portable/Forms.h"
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Text.h"
 #include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <random>
 
@@ -51,6 +53,26 @@ Tensor randomTensor(ElementType type, ArrayRef<int64_t> shape, std::mt19937_64 &
   std::generate_n(tensor.data<uint8_t>(), tensor.size(),
                   [&] { return random() % (bitWidth(type) <= 2 ? 2 : 4); });
   return tensor.as(type);
+}
+
+/// Of an array for each input that JAX takes, leaves those that an exported `@main` uses.
+void pickKeptInputs(std::vector<Array> &arrays, ArrayRef<std::string> names,
+                    ArrayRef<int64_t> kept) {
+  SmallVector<std::string> allNames(arrays.size());
+  for (auto [position, name] : llvm::zip_equal(kept, names))
+    allNames[position] = name;
+  llvm::StringSet<> keys;
+  for (const Array &array : arrays)
+    keys.insert(array.name);
+  // The unused inputs have no names by which to place their keys.
+  if (!keys.contains("") &&
+      llvm::all_of(names, [&](StringRef name) { return keys.contains(name); }))
+    return orderByKeys(arrays, names);
+  orderByKeys(arrays, allNames);
+  std::vector<Array> picked;
+  for (int64_t position : kept)
+    picked.push_back(arrays[position]);
+  arrays = std::move(picked);
 }
 
 } // namespace
@@ -124,7 +146,11 @@ FailureOr<Tensors> loadArguments(const Subject &subject, ArrayRef<std::string> p
         resolveNumberedKeys(*read, names);
       llvm::append_range(arrays, *read);
     }
-    orderByKeys(arrays, names);
+    std::optional<ExportedCall> call = ExportedCall::of(function);
+    if (call && call->inputCount == arrays.size() && call->kept.size() == names.size())
+      pickKeptInputs(arrays, names, call->kept);
+    else
+      orderByKeys(arrays, names);
   } catch (const RunError &error) {
     return emitFileError(context, llvm::join(paths, ", ")) << Twine(error.what());
   }

@@ -16,7 +16,8 @@ namespace hlokit {
 namespace {
 
 StringRef nameOf(Form form) {
-  return form == Form::Text ? "text" : form == Form::Bytecode ? "bytecode" : "artifact";
+  constexpr StringRef kNames[] = {"text", "bytecode", "artifact", "exported"};
+  return kNames[int(form)];
 }
 
 std::vector<std::pair<StringRef, int64_t>> countOps(ModuleOp module) {
@@ -102,7 +103,7 @@ json::Value versionJson(std::optional<Version> version) {
 FailureOr<Summary> Summary::of(Buffer file, MLIRContext *context) {
   Summary summary;
   summary.form = formOf(file->getBuffer());
-  summary.version = stablehlo::getPortableArtifactVersion(file->getBuffer());
+  summary.version = storedVersion(file->getBuffer());
   summary.module = readProgram(std::move(file), context);
   if (!summary.module)
     return failure();

@@ -1,6 +1,8 @@
 #include "hlokit/portable/Forms.h"
 
+#include "hlokit/portable/ArgumentNames.h"
 #include "hlokit/portable/ExportFolder.h"
+#include "hlokit/portable/Exported.h"
 #include "hlokit/portable/Serialization.h"
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
@@ -15,15 +17,21 @@ namespace hlokit {
 
 Form formOf(StringRef content) {
   if (!isBytecode(llvm::MemoryBufferRef(content, "")))
-    return Form::Text;
+    return isExported(content) ? Form::Exported : Form::Text;
   return isArtifact(content) ? Form::Artifact : Form::Bytecode;
+}
+
+FailureOr<Version> storedVersion(StringRef content) {
+  return stablehlo::getPortableArtifactVersion(isExported(content) ? artifactOfExported(content)
+                                                                   : content);
 }
 
 Buffer prepareText(Buffer text, MLIRContext *context) {
   text = withoutByteOrderMark(std::move(text));
   if (text->getBuffer().take_front(256).contains('\0')) {
     emitFileError(context, text->getBufferIdentifier())
-        << "this is not a program: expected UTF-8 text, MLIR bytecode or a portable artifact";
+        << "this is not a program: expected UTF-8 text, MLIR bytecode, a portable artifact "
+           "or a saved jax.export.Exported";
     return nullptr;
   }
   if (failed(checkText(*text, context)))
@@ -32,7 +40,10 @@ Buffer prepareText(Buffer text, MLIRContext *context) {
 }
 
 OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
-  if (formOf(buffer->getBuffer()) != Form::Text)
+  Form form = formOf(buffer->getBuffer());
+  if (form == Form::Exported)
+    return readExported(buffer->getBuffer(), context, buffer->getBufferIdentifier());
+  if (form != Form::Text)
     return readArtifact(buffer->getBuffer(), context, buffer->getBufferIdentifier());
   buffer = prepareText(std::move(buffer), context);
   if (!buffer)
@@ -53,6 +64,11 @@ OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context, StringRe
 }
 
 void printProgram(ModuleOp module, raw_ostream &os, OpPrintingFlags flags) {
+  OwningOpRef<ModuleOp> named;
+  if (!flags.shouldPrintDebugInfo() && hasNamesOnlyInLocations(module)) {
+    named = module = module.clone();
+    keepArgumentNames(module);
+  }
   TextStream text(os);
   module->print(text, flags.assumeVerified());
 }

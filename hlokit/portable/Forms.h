@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hlokit/portable/Version.h"
 #include "hlokit/support/Files.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -9,14 +10,19 @@
 
 namespace hlokit {
 
-enum class Form { Text, Bytecode, Artifact };
+/// `Exported` is a saved `jax.export.Exported`.
+enum class Form { Text, Bytecode, Artifact, Exported };
 Form formOf(llvm::StringRef content);
+
+/// The version that an artifact was written for, also within an `Exported`. Fails silently on the
+/// other forms.
+mlir::FailureOr<Version> storedVersion(llvm::StringRef content);
 
 /// Makes text as users save it, and as later versions of MLIR print it, fit for MLIR's parser, and
 /// checks it against the limits.
 Buffer prepareText(Buffer text, mlir::MLIRContext *context);
 
-/// Reads and verifies text, MLIR bytecode or a portable artifact, told apart by their content.
+/// Reads and verifies a program in any of the forms, which its content tells apart.
 mlir::OwningOpRef<mlir::ModuleOp> readProgram(Buffer buffer, mlir::MLIRContext *context);
 
 /// The same from a file, from standard input for "-", or from a folder that `hlokit.torch` saved.
@@ -24,7 +30,8 @@ mlir::OwningOpRef<mlir::ModuleOp> readProgram(Buffer buffer, mlir::MLIRContext *
 mlir::OwningOpRef<mlir::ModuleOp> loadProgram(llvm::StringRef path, mlir::MLIRContext *context,
                                               llvm::StringRef function = {});
 
-/// Prints a verified module as text that hlokit and current StableHLO tools both read.
+/// Prints a verified module as text that hlokit and current StableHLO tools both read. Without
+/// locations, the names that these gave to arguments are printed as attributes.
 void printProgram(mlir::ModuleOp module, llvm::raw_ostream &os, mlir::OpPrintingFlags flags = {});
 
 } // namespace hlokit

@@ -1,17 +1,11 @@
 """What the engines that compile a program share: they check its arguments, and give it static shapes."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from hlokit import _core
 from hlokit._arrays import Array, to_array
 from hlokit._core import Error
-
-_MAKE_STATIC = (
-    "stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes,"
-    "stablehlo-canonicalize-dynamism,stablehlo-check-shape-assertions"
-)
 
 
 class Compiled(Protocol):
@@ -48,10 +42,4 @@ class Engine:
     def _specialised(self, shapes: Sequence[tuple[int, ...]]) -> _core.Module:
         if not any(None in port["shape"] for port in self._ports):
             return self._module
-        types = (
-            re.sub(r"(?<=^tensor<)([?\d]+x)*|, #stablehlo.bounds<.*?>", "", port["type"]).replace(
-                "tensor<", "tensor<" + "".join(f"{size}x" for size in shape), 1
-            )
-            for port, shape in zip(self._ports, shapes, strict=True)
-        )
-        return self._module.transform(_MAKE_STATIC.format(types=",".join(types)))
+        return self._module.with_shapes(shapes)

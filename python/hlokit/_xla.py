@@ -1,75 +1,49 @@
 """Runs a program through jaxlib."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from hlokit import _core
-from hlokit._arrays import Array, to_array
+from hlokit._arrays import Array
 from hlokit._core import Error
 
 try:
     import jax
     import jax.extend.backend
     import jax.extend.sharding
-    from jaxlib import xla_client
+    from jaxlib import lapack, xla_client
+    from jaxlib.mlir.dialects import stablehlo
 except ImportError as error:
     raise Error("error: engine='xla' needs jax; install hlokit[xla]") from error
 
-_MAKE_STATIC = (
-    "stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes,"
-    "stablehlo-canonicalize-dynamism,stablehlo-check-shape-assertions"
-)
+
+def newest_shared_version() -> str:
+    """The newest version of StableHLO that we write and the installed jaxlib reads."""
+    return stablehlo.get_smaller_version(stablehlo.get_current_version(), _core.STABLEHLO_VERSION)
 
 
-class XlaRunner:
-    """Compiles a program once for each set of input shapes."""
-
-    def __init__(self, module: _core.Module) -> None:
-        self._module = module.with_main()
-        self._ports = module.signature()["inputs"]
-        self._compiled: dict[tuple[tuple[int, ...], ...], _Compiled] = {}
-
-    def run(self, inputs: Sequence[Any]) -> list[Array]:
-        if len(inputs) != len(self._ports):
-            raise Error(f"error: the program takes {len(self._ports)} arguments, but got {len(inputs)}")
-        arrays = [self._checked(index, value) for index, value in enumerate(inputs)]
-        shapes = tuple(array.shape for array in arrays)
-        try:
-            # Otherwise JAX would narrow 64-bit arrays on their way to the device.
-            with jax.enable_x64(True):
-                if shapes not in self._compiled:
-                    self._compiled[shapes] = _Compiled(self._specialised(shapes))
-                return self._compiled[shapes].run(arrays)
-        except jax.errors.JaxRuntimeError as error:
-            raise Error(f"error: XLA failed: {error}") from error
-
-    def _checked(self, index: int, value: Any) -> Array:
-        port = self._ports[index]
-        array = to_array(value, port["dtype"], f"argument {index}")
-        sizes = port["shape"]
-        fits = sizes is not None and len(sizes) == array.ndim and array.dtype.name == port["dtype"]
-        if not fits or any(size not in (None, given) for size, given in zip(sizes, array.shape, strict=True)):
-            raise Error(f"error: argument {index} must be {port['type']}, but is {array.dtype} of shape {array.shape}")
-        return array
-
-    def _specialised(self, shapes: Sequence[tuple[int, ...]]) -> _core.Module:
-        if not any(None in port["shape"] for port in self._ports):
-            return self._module
-        types = (
-            re.sub(r"(?<=^tensor<)([?\d]+x)*|, #stablehlo.bounds<.*?>", "", port["type"]).replace(
-                "tensor<", "tensor<" + "".join(f"{size}x" for size in shape), 1
-            )
-            for port, shape in zip(self._ports, shapes, strict=True)
-        )
-        return self._module.transform(_MAKE_STATIC.format(types=",".join(types)))
+def default_platform() -> str:
+    """As `jax.export` names it, such as "cuda"."""
+    return jax.export.default_export_platform()
 
 
-class _Compiled:
+@contextmanager
+def _in_xla() -> Iterator[None]:
+    try:
+        # Otherwise JAX would narrow 64-bit arrays on their way to the device.
+        with jax.enable_x64(True):
+            yield
+    except jax.errors.JaxRuntimeError as error:
+        raise Error(f"error: XLA failed: {error}") from error
+
+
+class XlaProgram:
     """A static program, loaded on as many of the default back end's devices as it has partitions."""
 
+    @_in_xla()
     def __init__(self, module: _core.Module) -> None:
         attributes = module.attributes()
         count = attributes.get("mhlo.num_partitions", 1)
@@ -80,11 +54,19 @@ class _Compiled:
             raise Error(f"error: the program has {count} partitions, but jax sees {len(self._devices)} devices")
         options = jax.extend.backend.get_compile_options(1, count, np.array([self._devices]))
         options.executable_build_options.use_spmd_partitioning = count > 1
+        if self._devices[0].platform == "cpu":
+            # XLA has no scaled or sparse dot_general there.
+            module = module.transform("stablehlo-compatibility-expander{target=1.25.0}")
+        artifact = module.serialize(newest_shared_version(), True)
+        # jaxlib's LAPACK calls crash unless JAX has lowered one before, which does this.
+        if b"lapack_" in artifact or b"blas_" in artifact:
+            lapack.prepare_lapack_call("getrf_ffi", np.dtype(np.float32))
         self._executable = self._devices[0].client.compile_and_load(
-            module.text(False, False), xla_client.DeviceList(tuple(self._devices)), options
+            artifact, xla_client.DeviceList(tuple(self._devices)), options
         )
         self._shapes = [port["shape"] for port in module.signature()["outputs"]]
 
+    @_in_xla()
     def run(self, arrays: Sequence[Array]) -> list[Array]:
         if len(self._devices) == 1:
             return [np.array(x) for x in self._executable.execute(jax.device_put(arrays, self._devices[0]))]

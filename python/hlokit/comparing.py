@@ -112,6 +112,7 @@ def diff(
     rtol: float | None = None,
 ) -> Diff:
     """Holds `b` to `a`, as `hlokit diff` does."""
+    (a, inputs), (b, _) = a._as_called(inputs), b._as_called(inputs)
     options = _options(inputs, seed=seed, trials=trials, trial=trial, dynamic_size=dynamic_size, atol=atol, rtol=rtol)
     fields = _core.diff(a._core, b._core, options)
     places: dict[str, Any] = {side: fields[side] and Place(*fields[side]) for side in ("in_first", "in_second")}
@@ -143,6 +144,7 @@ def check(
         if inputs is not None:
             raise ValueError("a case brings its own inputs")
         module, inputs, expected = module.module, module.inputs, module.expected
+    module, inputs = module._as_called(inputs)
     options = _options(
         inputs, seed=seed, trials=trials, trial=trial, dynamic_size=dynamic_size, atol=atol, rtol=rtol, timeout=timeout
     )
@@ -164,6 +166,7 @@ def extract(
     dynamic_size: int | None = None,
 ) -> dict[str, Case]:
     """A case for each distinct composite or op, under the name that `hlokit extract` gives its folder."""
+    module, inputs = module._as_called(inputs)
     composites, ops = ([names] if isinstance(names, str) else list(names) for names in (composite, op))
     found = _core.extract(module._core, composites, ops, _options(inputs, seed=seed, dynamic_size=dynamic_size))
     return {name: _case(fields) for name, fields in found.items()}

@@ -4,16 +4,13 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from hlokit import _core
 from hlokit._arrays import Array
 from hlokit._engine import Engine
-
-if TYPE_CHECKING:
-    from hlokit._xla import XlaRunner
 
 Kernel = Callable[..., Any]
 """Gets operands as read-only arrays and attributes as keywords, and returns an array or a tuple of them."""
@@ -55,6 +52,7 @@ class Module:
 
     def __init__(self, core: _core.Module) -> None:
         self._core = core
+        self._by_platform: dict[str, Module] = {}
 
     def transform(self, pipeline: str) -> "Module":
         """A new module after a pass pipeline, such as `"hlokit-raise-composites{only=gelu},cse"`."""
@@ -102,6 +100,16 @@ class Module:
         `custom_calls` and `composites` give kernels by name, `memory_limit` caps the run's own arrays in bytes, and
         `seed` (0 by default) decides what `stablehlo.rng` draws. These are for the interpreter.
         """
+        module, inputs = self._as_called(inputs, engine)
+        if module is not self:
+            return module.run(
+                *inputs,
+                engine=engine,
+                custom_calls=custom_calls,
+                composites=composites,
+                memory_limit=memory_limit,
+                seed=seed,
+            )
         if engine in ("xla", "iree", "litert"):
             if custom_calls or composites or memory_limit is not None or seed is not None:
                 raise ValueError("kernels, a seed and a memory limit need engine='interpreter'")
@@ -130,14 +138,40 @@ class Module:
         return _core.Plan(self._core, {}, {})
 
     @cached_property
+    def _exported_call(self) -> tuple[int, list[int]] | None:
+        """For a saved `Exported`, how many inputs JAX takes, and which of those `@main` does."""
+        return self._core.exported_call()
+
+    def _as_called(self, inputs: Any, engine: str = "interpreter") -> tuple["Module", Any]:
+        """The program and the inputs of `@main` for inputs as JAX takes them, or for None.
+
+        That program has no platform index and no tokens. Inputs that already fit `@main` are left as they are.
+        """
+        if not self._exported_call:
+            return self, inputs
+        count, kept = self._exported_call
+        if inputs is not None and len(inputs) == count:
+            inputs = tuple(inputs[position] for position in kept)
+        if len(kept) == len(self.inputs) or (inputs is not None and len(inputs) != len(kept)):
+            return self, inputs
+        platform = "cpu"
+        if engine == "xla":
+            from hlokit._xla import default_platform
+
+            platform = default_platform()
+        if platform not in self._by_platform:
+            self._by_platform[platform] = Module(self._core.on_platform(platform))
+        return self._by_platform[platform], inputs
+
+    @cached_property
     def _guards(self) -> "Module | None":
         return self.transform("hlokit-inline-composites,hlokit-isolate-guards") if self._core.has_guards() else None
 
     @cached_property
-    def _xla(self) -> "XlaRunner":
-        from hlokit._xla import XlaRunner
+    def _xla(self) -> Engine:
+        from hlokit._xla import XlaProgram
 
-        return XlaRunner(self._core)
+        return Engine(self._core, XlaProgram)
 
     @cached_property
     def _iree(self) -> Engine:
@@ -159,12 +193,12 @@ class Module:
 
 
 def load(path: str | os.PathLike[str], function: str | None = None) -> Module:
-    """Opens a file of text, MLIR bytecode or a portable artifact, whatever its name, or an export folder."""
+    """Opens a file in any form that `parse` reads, whatever its name, or an export folder."""
     return Module(_core.load(_file_name(path), function or ""))
 
 
 def parse(program: str | bytes) -> Module:
-    """Reads text, MLIR bytecode or a portable artifact from memory."""
+    """Reads text, MLIR bytecode, a portable artifact or a serialized `jax.export.Exported` from memory."""
     if isinstance(program, str):
         program = program.encode()
     return Module(_core.parse(program if isinstance(program, bytes) else memoryview(program).tobytes()))

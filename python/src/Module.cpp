@@ -5,9 +5,13 @@
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/io/Program.h"
 #include "hlokit/io/Serialization.h"
+#include "hlokit/ir/ExportedCall.h"
 #include "hlokit/ir/Guards.h"
 #include "hlokit/support/Text.h"
+#include "hlokit/transforms/Entry.h"
 #include "python/src/Values.h"
+
+#include <nanobind/stl/vector.h>
 
 using namespace mlir;
 namespace nb = nanobind;
@@ -48,11 +52,15 @@ Module parse(const nb::bytes &program) {
   });
 }
 
-Module transform(const Module &module, const char *pipeline) {
+Module changedCopy(const Module &module, function_ref<LogicalResult(ModuleOp)> change) {
   return make(module.context, [&](MLIRContext *) {
     OwningOpRef<ModuleOp> copy = module.op.get().clone();
-    return succeeded(runPipeline(*copy, pipeline)) ? std::move(copy) : nullptr;
+    return succeeded(change(*copy)) ? std::move(copy) : nullptr;
   });
+}
+
+Module transform(const Module &module, const char *pipeline) {
+  return changedCopy(module, [&](ModuleOp copy) { return runPipeline(copy, pipeline); });
 }
 
 nb::str text(const Module &module, bool locations, bool generic) {
@@ -149,17 +157,29 @@ bool isRandom(const Module &module) {
       .wasInterrupted();
 }
 
-/// A copy whose entry function is a public `@main`, as XLA wants it.
-Module withMain(const Module &module) {
-  return make(module.context, [&](MLIRContext *) -> OwningOpRef<ModuleOp> {
-    OwningOpRef<ModuleOp> copy = module.op.get().clone();
-    FailureOr<func::FuncOp> entry = findEntryFunction(*copy);
-    if (failed(entry))
-      return nullptr;
-    entry->setName("main");
-    entry->setPublic();
-    return copy;
-  });
+Module withMain(const Module &module) { return changedCopy(module, makeEntryMain); }
+
+Module withShapes(const Module &module, const std::vector<std::vector<int64_t>> &shapes) {
+  return changedCopy(module, [&](ModuleOp copy) { return fixInputShapes(copy, shapes); });
+}
+
+Module onPlatform(const Module &module, const char *platform) {
+  return changedCopy(module, [&](ModuleOp copy) { return bindHiddenArguments(copy, platform); });
+}
+
+nb::object exportedCall(const Module &module) {
+  auto main = module.op.get().lookupSymbol<func::FuncOp>("main");
+  std::optional<ExportedCall> call = main ? ExportedCall::of(main) : std::nullopt;
+  if (!call)
+    return nb::none();
+  return nb::make_tuple(call->inputCount, std::vector(call->kept.begin(), call->kept.end()));
+}
+
+nb::object versionOf(const nb::bytes &program) {
+  FailureOr<Version> version = storedVersion(view(program));
+  if (failed(version))
+    return nb::none();
+  return nb::str(version->toString().c_str());
 }
 
 } // namespace
@@ -175,7 +195,12 @@ void bindModule(nb::module_ &core) {
       .def("attributes", attributes)
       .def("has_guards", [](const Module &module) { return holdsGuards(*module.op); })
       .def("is_random", isRandom)
+      .def("exported_call", exportedCall)
+      .def("on_platform", onPlatform)
+      .def("with_shapes", withShapes)
       .def("with_main", withMain);
+  core.attr("STABLEHLO_VERSION") = Version::getCurrentVersion().toString().c_str();
+  core.def("stored_version", versionOf);
   core.def("load", load);
   core.def("parse", parse);
 }

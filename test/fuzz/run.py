@@ -31,6 +31,10 @@ def artifacts():
             yield subprocess.run([ROOT / "build/bin" / tool, *flags], input=program, capture_output=True).stdout
 
 
+def exports():
+    return (path.read_bytes() for path in ROOT.glob("test/portable/inputs/*.jax"))
+
+
 def markers():
     for program in programs():
         for quoted in re.findall(rb'backend_config = "((?:[^"\\]|\\.)*)"', program):
@@ -46,7 +50,7 @@ def arrays():
                 yield file.getvalue()
 
 
-SEEDS = {"Text": programs, "Artifact": artifacts, "Marker": markers, "Array": arrays}
+SEEDS = {"Text": programs, "Artifact": artifacts, "Exported": exports, "Marker": markers, "Array": arrays}
 
 
 def fuzz(name, seconds):

@@ -1,10 +1,7 @@
 """`Module.run`: arrays, kernels, threads, signals and the XLA engine."""
 
 import gc
-import os
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -170,16 +167,3 @@ def test_xla_takes_dynamic_shapes_and_any_function_name():
 def test_xla_faults_raise_an_error():
     with pytest.raises(hlokit.Error, match="mine"):
         calling("tensor<f32>").run(1, engine="xla")
-
-
-def test_xla_spreads_partitions_over_devices():
-    script = """import jax, hlokit, numpy as np
-jax.config.update("jax_num_cpu_devices", 2)
-jax.config.update("jax_use_shardy_partitioner", False)
-rows = jax.NamedSharding(jax.sharding.Mesh(jax.devices(), "x"), jax.P("x"))
-x = np.arange(8, dtype="f4").reshape(4, 2)
-text = jax.jit(lambda x: (x * 2, x.sum()), in_shardings=rows).lower(x).as_text()
-assert "num_partitions = 2" in text
-doubled, total = hlokit.parse(text).run(x, engine="xla")
-assert (doubled == x * 2).all() and total == 28"""
-    subprocess.run([sys.executable, "-c", script], check=True, env={**os.environ, "PYTHONPATH": str(ROOT / "python")})

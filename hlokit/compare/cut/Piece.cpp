@@ -6,9 +6,8 @@
 #include "hlokit/ir/Annotations.h"
 #include "hlokit/ir/Guards.h"
 #include "hlokit/ir/Ops.h"
-#include "hlokit/transforms/Passes.h"
+#include "hlokit/transforms/Entry.h"
 #include "mlir/IR/Verifier.h"
-#include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 
@@ -154,25 +153,18 @@ FailureOr<Case> withStaticShapes(const Case &whole) {
   TypeRange declared = whole.entry().getArgumentTypes();
   if (declared.size() != whole.inputs.size())
     return failure();
-  SmallVector<Type> types;
-  for (auto [type, input] : llvm::zip(declared, whole.inputs)) {
-    auto tensor = dyn_cast<TensorType>(type);
-    types.push_back(tensor && !tensor.hasStaticShape()
-                        ? RankedTensorType::get(input.shape, tensor.getElementType())
-                        : type);
-  }
-  if (TypeRange(types) == declared)
+  auto isDynamic = [](Type type) {
+    return isa<TensorType>(type) && !cast<TensorType>(type).hasStaticShape();
+  };
+  if (llvm::none_of(declared, isDynamic))
     return failure();
+  auto shapes = llvm::map_to_vector(whole.inputs, [](const Tensor &input) {
+    return std::vector(input.shape.begin(), input.shape.end());
+  });
 
   Case fixed = Case::of(whole.entry(), whole.inputs, whole.expected);
   QuietScope quiet(fixed.module->getContext());
-  auto passes =
-      PassManager::on<ModuleOp>(fixed.module->getContext(), PassManager::Nesting::Implicit);
-  passes.addPass(createStablehloRefineArgumentsPass(types));
-  passes.addPass(createStablehloRefineShapesPass());
-  passes.addPass(createStablehloCanonicalizeDynamismPass());
-  passes.addPass(createStablehloCheckShapeAssertionsPass());
-  if (failed(passes.run(*fixed.module)))
+  if (failed(fixInputShapes(*fixed.module, shapes)))
     return failure();
   return fixed;
 }

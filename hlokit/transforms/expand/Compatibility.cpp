@@ -6,6 +6,7 @@
 #include "hlokit/transforms/Passes.h"
 #include "hlokit/transforms/expand/Batching.h"
 #include "hlokit/transforms/expand/Formulas.h"
+#include "hlokit/transforms/expand/ScaledDots.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -136,6 +137,7 @@ const Addition kAdditions[] = {
   {{1, 23}, {"stablehlo.exp2"}, hasDefaultAccuracy, emitFormula<twoToThe>},
   {{1, 23}, {"stablehlo.log2"}, hasDefaultAccuracy, emitFormula<logBaseTwo>},
   {kFmaSince, {"stablehlo.fma"}, nullptr, emitMultiplyAdd<false>},
+  {{1, 26}, {"stablehlo.dot_general"}, hasExpandableSides, emitPlainDot},
 };
 // clang-format on
 
