@@ -1,11 +1,12 @@
+#include "hlokit/backends/RaisePass.h"
+
 #include "hlokit/backends/Profile.h"
 #include "hlokit/catalogue/Catalogue.h"
-#include "hlokit/composite/Passes.h"
 #include "hlokit/raising/Patterns.h"
-#include "hlokit/raising/Raise.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
+using hlokit::raising::UserPattern;
 
 namespace hlokit {
 
@@ -17,10 +18,12 @@ namespace {
 class RaiseComposites : public impl::RaiseCompositesPassBase<RaiseComposites> {
 public:
   using RaiseCompositesPassBase::RaiseCompositesPassBase;
+  RaiseComposites(RaiseCompositesPassOptions given, ArrayRef<ModuleOp> patternModules)
+      : RaiseCompositesPassBase(std::move(given)), patternModules(patternModules) {}
 
   LogicalResult initialize(MLIRContext *context) override {
     options = {{}, explain};
-    auto loadedPatterns = loadPatterns(patternFiles, context);
+    auto loadedPatterns = raising::loadPatterns(patternFiles, patternModules, context);
     auto loadedProfile = profileName.empty() ? BackEndProfile() : loadProfile(profileName, context);
     if (failed(loadedPatterns) || failed(loadedProfile))
       return failure();
@@ -38,19 +41,25 @@ public:
     // A profile passes on what a name says.
     if (!profile.empty() && failed(catalogue::verifyAll(getOperation())))
       return signalPassFailure();
-    auto isRaised = [&](stablehlo::CompositeOp op) { return options.isRaised(op); };
     getOperation().walk([&](ModuleOp module) {
-      for (const UserPattern &pattern : patterns)
-        if (options.operations.contains(pattern.info.name))
-          raisePattern(pattern, module, isRaised, explain);
+      auto raisePatterns = [&](UserPattern::Example UserPattern::*form) {
+        for (const UserPattern &pattern : patterns)
+          if (func::FuncOp example = (pattern.*form).function;
+              example && options.operations.contains(pattern.info.name))
+            raising::raisePattern(pattern.info, example, module, options);
+      };
+      raisePatterns(&UserPattern::asWritten);
       raising::raiseOperations(module, options);
+      raisePatterns(&UserPattern::onCatalogue);
       applyProfile(profile, module, explain);
     });
   }
 
 private:
   SetVector<StringRef> knownNames() const {
-    SetVector<StringRef> names(llvm::from_range, raising::operationNames);
+    SetVector<StringRef> names;
+    for (const catalogue::Entry *entry : catalogue::entries())
+      names.insert(entry->name);
     for (const UserPattern &pattern : patterns)
       names.insert(pattern.info.name);
     return names;
@@ -70,10 +79,17 @@ private:
     return success();
   }
 
+  SmallVector<ModuleOp> patternModules;
   raising::RaiseOptions options;
   std::vector<UserPattern> patterns;
   BackEndProfile profile;
 };
 
 } // namespace
+
+std::unique_ptr<Pass> createRaiseCompositesPass(RaiseCompositesPassOptions options,
+                                                ArrayRef<ModuleOp> patterns) {
+  return std::make_unique<RaiseComposites>(std::move(options), patterns);
+}
+
 } // namespace hlokit

@@ -1,6 +1,7 @@
 #include "hlokit/composite/Outliner.h"
 
 #include "hlokit/analysis/FunctionFactors.h"
+#include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/rewrite/EqualFunctions.h"
 #include "hlokit/rewrite/ShardingRule.h"
 #include "hlokit/rewrite/Shardings.h"
@@ -87,15 +88,22 @@ CompositeOp Outliner::create(OpBuilder &builder, Location location, const Compos
     state.addAttribute("composite_attributes", info.attributes.getDictionary(builder.getContext()));
   if (info.version != 0)
     state.addAttribute("version", builder.getI32IntegerAttr(info.version));
-  if (writesShardingRules) {
-    auto [rule, isNew] = shardingRules.try_emplace(decomposition);
-    if (isNew)
-      if (std::optional<Factors> factors = FunctionFactors(symbols).of(decomposition))
-        rule->second = shardingRuleOf(*factors, builder.getContext());
-    if (rule->second)
-      state.addAttribute(kSdyShardingRule, rule->second);
+  auto op = cast<CompositeOp>(builder.create(state));
+  if (!writesShardingRules)
+    return op;
+  // The catalogue knows more than follows from a decomposition.
+  Attribute rule;
+  if (std::optional<Factors> factors = catalogue::factorsOf(op)) {
+    rule = shardingRuleOf(*factors, builder.getContext());
+  } else {
+    auto [derived, isNew] = shardingRules.try_emplace(decomposition);
+    if (isNew && (factors = FunctionFactors(symbols).of(decomposition)))
+      derived->second = shardingRuleOf(*factors, builder.getContext());
+    rule = derived->second;
   }
-  return cast<CompositeOp>(builder.create(state));
+  if (rule)
+    op->setDiscardableAttr(kSdyShardingRule, rule);
+  return op;
 }
 
 CompositeOp Outliner::outline(OpBuilder &builder, Location location, const CompositeInfo &info,

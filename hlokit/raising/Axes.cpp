@@ -4,21 +4,17 @@ using namespace mlir;
 using namespace mlir::stablehlo;
 
 namespace hlokit::raising {
-namespace {
-
-/// With several unknown sizes, only a reshape that adds or drops 1s is known to keep them apart.
-bool keepsDynamicDimensions(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
-  auto withoutOnes = [](ArrayRef<int64_t> shape) {
-    return llvm::filter_to_vector(shape, [](int64_t size) { return size != 1; });
-  };
-  return llvm::count_if(from, ShapedType::isDynamic) <= 1 ||
-         (from.size() != to.size() && withoutOnes(from) == withoutOnes(to));
-}
-
-} // namespace
 
 ArrayRef<int64_t> shapeOf(Value value) {
   return cast<RankedTensorType>(value.getType()).getShape();
+}
+
+SmallVector<int64_t> reducedSizes(const Factors &factors) {
+  SmallVector<int64_t> sizes;
+  for (const Factor &factor : factors.factors)
+    if (factor.role == Factor::Reduced)
+      sizes.push_back(factor.size);
+  return sizes;
 }
 
 Index Axes::add(ArrayRef<int64_t> shape) {
@@ -128,61 +124,73 @@ std::optional<Index> Axes::regroup(ArrayRef<Axis> list, ArrayRef<int64_t> shape)
   return left.empty() ? std::optional(std::move(index)) : std::nullopt;
 }
 
+/// Deals the axes of one dimension out to the factors that make it up.
+bool Axes::deal(ArrayRef<Axis> list, ArrayRef<unsigned> among, const Factors &factors,
+                MutableArrayRef<AxisList> ofFactors) {
+  if (among.size() == 1) {
+    ofFactors[among[0]].assign(list);
+    return true;
+  }
+  auto sizes =
+      llvm::map_to_vector(among, [&](unsigned each) { return factors.factors[each].size; });
+  std::optional<Index> parts = regroup(list, sizes);
+  if (parts)
+    for (auto [factor, part] : llvm::zip(among, *parts))
+      ofFactors[factor] = part;
+  return parts.has_value();
+}
+
+std::optional<SmallVector<Index, 2>>
+Axes::operandIndices(const Factors &factors, const Index &result, ArrayRef<Axis> reduced) {
+  SmallVector<AxisList, 8> ofFactors(factors.factors.size());
+  Factors::OfDimension reducedFactors;
+  for (auto [number, factor] : llvm::enumerate(factors.factors))
+    if (factor.role == Factor::Reduced)
+      reducedFactors.push_back(number);
+  if (!reducedFactors.empty() && !deal(reduced, reducedFactors, factors, ofFactors))
+    return std::nullopt;
+  for (auto [list, among] : llvm::zip_equal(result, factors.results[0]))
+    if (!(list.empty() && among.empty()) && !deal(list, among, factors, ofFactors))
+      return std::nullopt;
+
+  SmallVector<Index, 2> indices;
+  for (const Factors::OfTensor &operand : factors.operands)
+    for (auto [list, among] : llvm::zip(indices.emplace_back(operand.size()), operand))
+      for (unsigned factor : among)
+        list.append(ofFactors[factor]);
+  return indices;
+}
+
 std::optional<Placed> Axes::stepBack(const Placed &result) {
   Operation *op = result.value.getDefiningOp();
-  if (!isLayout(op))
+  std::optional<Factors> factors = isLayout(op) ? factorsOf(op) : std::nullopt;
+  if (!factors)
     return std::nullopt;
   Value operand = op->getOperand(0);
-  auto type = dyn_cast<RankedTensorType>(operand.getType());
-  if (!type || type.getEncoding())
-    return std::nullopt;
-  ArrayRef<int64_t> from = type.getShape(), to = shapeOf(result.value);
-
+  // 6x4 and 4x6 have little in common, but axes that are split already may fit both.
   if (isa<ReshapeOp, DynamicReshapeOp>(op)) {
-    if (!keepsDynamicDimensions(from, to))
-      return std::nullopt;
-    std::optional<Index> index = regroup(leaves(result.index), from);
+    std::optional<Index> index = regroup(leaves(result.index), shapeOf(operand));
     return index ? std::optional(Placed{operand, std::move(*index)}) : std::nullopt;
   }
-
-  SmallVector<int64_t> targets;
-  if (auto transpose = dyn_cast<TransposeOp>(op)) {
-    targets.resize(from.size());
-    for (auto [target, source] : llvm::enumerate(transpose.getPermutation()))
-      targets[source] = target;
-  } else if (auto broadcast = dyn_cast<BroadcastInDimOp>(op)) {
-    targets.assign(broadcast.getBroadcastDimensions());
-  } else if (auto dynamic = dyn_cast<DynamicBroadcastInDimOp>(op)) {
-    targets.assign(dynamic.getBroadcastDimensions());
-    for (int64_t expanding : dynamic.getKnownExpandingDimensions().value_or(ArrayRef<int64_t>()))
-      if (from[expanding] != 1)
-        return std::nullopt;
-  } else {
-    llvm::append_range(targets, llvm::seq(to.size() - from.size(), to.size()));
-  }
-  Placed source{operand, Index(from.size())};
-  for (auto [size, target, list] : llvm::zip(from, targets, source.index))
-    if (size == to[target])
-      list = result.index[target];
-    else if (size != 1)
-      return std::nullopt;
-  return source;
+  std::optional<SmallVector<Index, 2>> indices = operandIndices(*factors, result.index);
+  return indices ? std::optional(Placed{operand, std::move(indices->front())}) : std::nullopt;
 }
 
 std::optional<Placed> Axes::stepForward(const Placed &operand) {
-  if (!operand.value.hasOneUse())
+  Operation *op = operand.value.hasOneUse() ? *operand.value.user_begin() : nullptr;
+  std::optional<Factors> factors =
+      isa_and_present<TransposeOp, ReshapeOp>(op) ? factorsOf(op) : std::nullopt;
+  if (!factors)
     return std::nullopt;
-  Operation *op = *operand.value.user_begin();
   std::optional<Index> index;
-  if (auto transpose = dyn_cast<TransposeOp>(op)) {
-    index.emplace();
-    for (int64_t source : transpose.getPermutation())
-      index->push_back(operand.index[source]);
-  } else if (isa<ReshapeOp>(op)) {
+  if (isa<ReshapeOp>(op)) {
     index = regroup(leaves(operand.index), shapeOf(op->getResult(0)));
+  } else {
+    std::swap(factors->operands[0], factors->results[0]);
+    if (std::optional<SmallVector<Index, 2>> indices = operandIndices(*factors, operand.index))
+      index = indices->front();
   }
-  auto sourceType = cast<RankedTensorType>(operand.value.getType());
-  if (!index || op->getResult(0).getType() != sourceType.clone(shape(*index)))
+  if (!index || op->getResult(0).getType() != tensorType(operand.value).clone(shape(*index)))
     return std::nullopt;
   return Placed{op->getResult(0), std::move(*index)};
 }

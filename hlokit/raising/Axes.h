@@ -5,6 +5,14 @@
 
 // Raising follows axes rather than dimensions. An axis is an index variable that keeps its identity
 // through transposes, broadcasts and reshapes, so a match does not depend on any layout.
+//
+// Going back from a result, for key heads that are repeated twice:
+//
+//   %r : 8x5    reshape of %b        [h][s]
+//   %b : 4x2x5  broadcast of %k      [m][g][s]    h is split into m and g, from now on everywhere
+//   %k : 4x5                         [m][s]       so %r does not vary along g
+//
+// Which dimensions of an op go together is not known here, but asked of analysis/Factors.h.
 
 namespace hlokit::raising {
 
@@ -21,6 +29,9 @@ struct Placed {
 
 llvm::ArrayRef<int64_t> shapeOf(mlir::Value value);
 
+/// The sizes of the factors that an op reduces over.
+llvm::SmallVector<int64_t> reducedSizes(const Factors &factors);
+
 /// The axes of one match. A reshape may split an axis at any time, so lists are only ever compared
 /// by their leaves.
 class Axes {
@@ -33,7 +44,9 @@ public:
   int64_t size(llvm::ArrayRef<Axis> list) const;
   llvm::SmallVector<int64_t> shape(const Index &index) const;
 
-  bool same(llvm::ArrayRef<Axis> a, llvm::ArrayRef<Axis> b) const { return leaves(a) == leaves(b); }
+  bool same(llvm::ArrayRef<Axis> a, llvm::ArrayRef<Axis> b) const {
+    return a == b || leaves(a) == leaves(b);
+  }
   bool same(const Index &a, const Index &b) const;
 
   /// The leaves of `list` that are, or are not, among `others`.
@@ -53,6 +66,11 @@ public:
   /// Deals `list` out to the dimensions of `shape` as a reshape does, if the sizes divide.
   std::optional<Index> regroup(llvm::ArrayRef<Axis> list, llvm::ArrayRef<int64_t> shape);
 
+  /// Where an op with these factors reads its operands, to give its first result at `result`. It
+  /// reduces over `reduced`, in the order of its factors. A factor that is neither gets no axes.
+  std::optional<llvm::SmallVector<Index, 2>>
+  operandIndices(const Factors &factors, const Index &result, llvm::ArrayRef<Axis> reduced = {});
+
   /// The operand of the layout op that defines `result`.
   std::optional<Placed> stepBack(const Placed &result);
 
@@ -65,6 +83,8 @@ private:
     /// Of an axis that is split, its slow part; the fast part is the next axis.
     Axis slow = -1;
   };
+  bool deal(llvm::ArrayRef<Axis> list, llvm::ArrayRef<unsigned> among, const Factors &factors,
+            llvm::MutableArrayRef<AxisList> ofFactors);
   void appendLeaves(Axis axis, AxisList &list) const;
 
   llvm::SmallVector<Entry, 16> entries;

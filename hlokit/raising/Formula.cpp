@@ -8,21 +8,14 @@ namespace {
 
 constexpr size_t maxLayoutOps = 32, maxCuts = 6;
 
-SmallVector<int64_t> contractedSizes(DotGeneralOp dot) {
-  SmallVector<int64_t> sizes;
-  for (int64_t dimension : dot.getDotDimensionNumbers().getLhsContractingDimensions())
-    sizes.push_back(shapeOf(dot.getLhs())[dimension]);
-  return sizes;
-}
-
 } // namespace
 
 Term *Formula::lift(Placed placed) {
   SmallVector<Placed, 1> views;
-  std::optional<double> constant = constantOf(placed.value);
+  std::optional<double> constant = facts.constantOf(placed.value);
   while (!constant && views.size() < maxLayoutOps) {
     std::optional<Placed> source = axes.stepBack(placed);
-    if (!source)
+    if (!source || tensorType(source->value).getEncoding())
       break;
     views.push_back(std::exchange(placed, std::move(*source)));
   }
@@ -32,8 +25,11 @@ Term *Formula::lift(Placed placed) {
     if (axes.same(term->index, placed.index))
       return term;
   Operation *op = placed.value.getDefiningOp();
-  terms.push_back({std::move(placed), constant ? Kind::Constant : kindOf(op), op, positionOf(op),
-                   constant.value_or(0), std::move(views)});
+  Kind kind = constant ? Kind::Constant : facts.kindOf(op);
+  if (kind == Kind::Standardize && placed.value != op->getResult(0))
+    kind = Kind::Opaque;
+  terms.push_back(
+      {std::move(placed), kind, op, facts.positionOf(op), constant.value_or(0), std::move(views)});
   return known.emplace_back(&terms.back());
 }
 
@@ -56,77 +52,61 @@ void Formula::addOperand(Term *term, Index index) {
 ArrayRef<Term *> Formula::open(Term *term) {
   if (term->operands.empty() && isPointwise(term->kind)) {
     for (Value operand : term->op->getOperands())
-      addOperand(term, shapeOf(operand).empty() ? Index() : term->index);
+      if (term->kind != Kind::Opaque)
+        addOperand(term, shapeOf(operand).empty() ? Index() : term->index);
   } else if (term->operands.empty() && isReduction(term->kind) && !openReduction(term)) {
     term->kind = Kind::Opaque;
   }
   return term->kind == Kind::Opaque ? ArrayRef<Term *>() : term->operands;
 }
 
-std::optional<Index> Formula::reducedIndex(const Term *term, ArrayRef<int64_t> sizes) {
-  AxisList lacking = axes.without(frame, axes.leaves(term->index));
-  if (lacking.empty() || (!rowAxes.empty() && !axes.same(lacking, rowAxes)))
-    return std::nullopt;
-  std::optional<Index> index = axes.regroup(lacking, sizes);
-  if (index)
-    rowAxes = lacking;
-  return index;
+bool Formula::takeAsRow(const AxisList &list) {
+  if (list.empty() || (!rowAxes.empty() && !axes.same(list, rowAxes)))
+    return false;
+  rowAxes = list;
+  return true;
 }
 
 bool Formula::openReduction(Term *term) {
-  if (auto dot = dyn_cast<DotGeneralOp>(term->op)) {
-    // Only a sum of products within each row, such as a sum of squares.
-    if (dot.getDotDimensionNumbers().getLhsBatchingDimensions().size() != term->index.size())
+  if (auto norm = dyn_cast<BatchNormTrainingOp>(term->op)) {
+    Index feature = {term->index[norm.getFeatureIndex()]};
+    if (!axes.covers(term->index, frame) || !takeAsRow(axes.without(frame, feature[0])))
       return false;
-    std::optional<Index> contracted = reducedIndex(term, contractedSizes(dot));
-    return contracted && readDot(term, axes.leaves(*contracted));
+    for (const Index &index : {term->index, feature, feature})
+      if (term->kind != Kind::Opaque)
+        addOperand(term, index);
+    return term->kind != Kind::Opaque;
   }
-
-  Value input = term->op->getOperand(0);
-  auto dimensions = llvm::to_vector(cast<ReduceOp>(term->op).getDimensions());
-  llvm::sort(dimensions);
-  std::optional<Index> reduced = reducedIndex(
-      term,
-      llvm::map_to_vector(dimensions, [&](int64_t number) { return shapeOf(input)[number]; }));
-  if (!reduced)
+  // Of contractions, only a sum of products within each row, such as a sum of squares.
+  if (auto dot = dyn_cast<DotGeneralOp>(term->op);
+      dot && dot.getDotDimensionNumbers().getLhsBatchingDimensions().size() != term->index.size())
     return false;
-  Index index = term->index;
-  for (auto [dimension, list] : llvm::zip(dimensions, *reduced))
-    index.insert(index.begin() + dimension, list);
-  addOperand(term, index);
-  addOperand(term, {});
-  return term->kind != Kind::Opaque && term->operands[1]->kind == Kind::Constant;
+  std::optional<Factors> factors = factorsOf(term->op);
+  AxisList lacking = axes.without(frame, axes.leaves(term->index));
+  return factors && axes.regroup(lacking, reducedSizes(*factors)) && takeAsRow(lacking) &&
+         readOperands(term, *factors, lacking) &&
+         (term->kind == Kind::Dot || term->operands[1]->kind == Kind::Constant);
 }
 
-bool Formula::readDot(Term *term, ArrayRef<Axis> contracted) {
-  auto dot = cast<DotGeneralOp>(term->op);
-  DotDimensionNumbersAttr numbers = dot.getDotDimensionNumbers();
-  std::optional<Index> sums = axes.regroup(contracted, contractedSizes(dot));
-  if (!sums)
-    return false;
-  size_t nextFree = numbers.getLhsBatchingDimensions().size();
-  auto read = [&](Value operand, ArrayRef<int64_t> batching, ArrayRef<int64_t> contracting) {
-    Index index;
-    for (int64_t dimension : llvm::seq<int64_t>(shapeOf(operand).size()))
-      if (const int64_t *batch = llvm::find(batching, dimension); batch != batching.end())
-        index.push_back(term->index[batch - batching.begin()]);
-      else if (const int64_t *sum = llvm::find(contracting, dimension); sum != contracting.end())
-        index.push_back((*sums)[sum - contracting.begin()]);
-      else
-        index.push_back(term->index[nextFree++]);
-    addOperand(term, index);
-  };
-  read(dot.getLhs(), numbers.getLhsBatchingDimensions(), numbers.getLhsContractingDimensions());
-  read(dot.getRhs(), numbers.getRhsBatchingDimensions(), numbers.getRhsContractingDimensions());
-  return term->kind != Kind::Opaque;
+bool Formula::readOperands(Term *term, const Factors &factors, ArrayRef<Axis> reduced) {
+  std::optional<SmallVector<Index, 2>> indices = axes.operandIndices(factors, term->index, reduced);
+  if (indices)
+    for (Index &index : *indices)
+      if (term->kind != Kind::Opaque)
+        addOperand(term, std::move(index));
+  return indices && term->kind != Kind::Opaque;
 }
 
 std::optional<AxisList> Formula::openDot(Term *term) {
-  if (term->kind == Kind::Constant || kindOf(term->op) != Kind::Dot || !term->operands.empty())
+  if (term->kind == Kind::Constant || facts.kindOf(term->op) != Kind::Dot ||
+      !term->operands.empty())
     return std::nullopt;
   term->kind = Kind::Dot;
-  AxisList contracted = axes.leaves(axes.add(contractedSizes(cast<DotGeneralOp>(term->op))));
-  return readDot(term, contracted) ? std::optional(contracted) : std::nullopt;
+  std::optional<Factors> factors = factorsOf(term->op);
+  if (!factors)
+    return std::nullopt;
+  AxisList contracted = axes.leaves(axes.add(reducedSizes(*factors)));
+  return readOperands(term, *factors, contracted) ? std::optional(contracted) : std::nullopt;
 }
 
 SmallVector<Formula::Cut> Formula::cuts(Term *result) {
@@ -178,7 +158,7 @@ Term *Formula::widenedFrom(Term *term, Type type) {
 
 Term *Formula::narrowedTo(Term *term) {
   Operation *user = term->value.hasOneUse() ? *term->value.user_begin() : nullptr;
-  if (kindOf(user) != Kind::Convert || shapeOf(user->getResult(0)) != shapeOf(term->value))
+  if (facts.kindOf(user) != Kind::Convert || shapeOf(user->getResult(0)) != shapeOf(term->value))
     return term;
   Term *converted = lift({user->getResult(0), term->index});
   return converted->bits() < term->bits() && !open(converted).empty() ? converted : term;

@@ -1,14 +1,11 @@
 #pragma once
 
 #include "hlokit/raising/Axes.h"
-#include "hlokit/raising/Scalar.h"
+#include "hlokit/raising/Facts.h"
 
 #include <deque>
 
 namespace hlokit::raising {
-
-/// Numbers that grow along the program, so an op has a smaller one than its users.
-using Positions = llvm::DenseMap<mlir::Operation *, int64_t>;
 
 /// A value that is not made by a layout op, at the axes where a formula reads it.
 struct Term : Placed {
@@ -35,9 +32,7 @@ public:
   /// No operation has more terms than this, which keeps each attempt at a match short.
   static constexpr size_t maxTerms = 200;
 
-  explicit Formula(const Positions &positions) : positions(positions) {}
-
-  int64_t positionOf(mlir::Operation *op) const { return op ? positions.lookup(op) : -1; }
+  explicit Formula(const Facts &facts) : facts(facts) {}
 
   Term *lift(Placed placed);
 
@@ -71,19 +66,19 @@ public:
   /// The narrowing convert that is the only use of `term`, or else `term`.
   Term *narrowedTo(Term *term);
 
+  const Facts &facts;
   Axes axes;
   /// All axes of the operation that is being matched, and those that it reduces.
   AxisList frame, rowAxes;
 
 private:
   bool openReduction(Term *term);
-  bool readDot(Term *term, llvm::ArrayRef<Axis> contracted);
-  std::optional<Index> reducedIndex(const Term *term, llvm::ArrayRef<int64_t> sizes);
+  bool readOperands(Term *term, const Factors &factors, llvm::ArrayRef<Axis> reduced);
+  bool takeAsRow(const AxisList &list);
   void addOperand(Term *term, Index index);
 
-  const Positions &positions;
   std::deque<Term> terms;
-  llvm::DenseMap<mlir::Value, llvm::SmallVector<Term *, 1>> termsOfValue;
+  llvm::SmallDenseMap<mlir::Value, llvm::SmallVector<Term *, 1>, 64> termsOfValue;
 };
 
 } // namespace hlokit::raising

@@ -1,23 +1,34 @@
 #pragma once
 
 #include "hlokit/composite/Outliner.h"
+#include "hlokit/raising/Raise.h"
 
-namespace hlokit {
+namespace hlokit::raising {
 
 /// An operation that a user describes by a function which computes it.
 struct UserPattern {
+  /// A function without calls or sharding constraints, and the copy of its file that holds it.
+  struct Example {
+    mlir::func::FuncOp function;
+    std::shared_ptr<mlir::OwningOpRef<mlir::ModuleOp>> module;
+  };
+
   CompositeInfo info;
-  mlir::func::FuncOp example;
-  std::shared_ptr<mlir::OwningOpRef<mlir::ModuleOp>> file;
+  Example asWritten;
+  /// With the operations of the catalogue raised in it; null if it holds none.
+  Example onCatalogue = {};
 };
 
-/// The public functions of the files, largest first, so that none takes away a part of another.
+/// The public functions of the files and the modules, largest first, so that none takes away a part
+/// of another.
 mlir::FailureOr<std::vector<UserPattern>> loadPatterns(llvm::ArrayRef<std::string> paths,
+                                                       llvm::ArrayRef<mlir::ModuleOp> modules,
                                                        mlir::MLIRContext *context);
 
-/// Replaces each occurrence by a composite, except in the decompositions of finished composites and
-/// of its own. With `explain`, remarks say where, and what was wrong with near misses.
-void raisePattern(const UserPattern &pattern, mlir::ModuleOp module,
-                  llvm::function_ref<bool(mlir::stablehlo::CompositeOp)> isFinished, bool explain);
+/// Replaces each occurrence of `example` by a composite, except in the decompositions of finished
+/// composites and of its own. With `explain`, remarks say where, and what was wrong with near
+/// misses.
+void raisePattern(const CompositeInfo &info, mlir::func::FuncOp example, mlir::ModuleOp module,
+                  const RaiseOptions &options);
 
-} // namespace hlokit
+} // namespace hlokit::raising

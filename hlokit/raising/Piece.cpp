@@ -5,6 +5,59 @@
 using namespace mlir;
 
 namespace hlokit::raising {
+namespace {
+
+/// Adds the steps of one term, and gives the one that has its value.
+unsigned spellOut(Probe &probe, Term *term, std::array<unsigned, 3> operands, double length) {
+  using enum Kind;
+  auto [a, b, c] = operands;
+  bool isDouble = term->type().isF64();
+  auto step = [&](Kind kind, unsigned first, unsigned second = 0) {
+    return probe.add({.kind = kind, .operands = {first, second, 0}, .isDouble = isDouble});
+  };
+  auto number = [&](double value) {
+    return probe.add({.kind = Constant, .constant = value, .isDouble = isDouble});
+  };
+  auto mean = [&](unsigned value) {
+    unsigned total = step(Sum, value);
+    return step(Divide, total, number(length));
+  };
+  switch (term->kind) {
+  case Constant:
+    return number(term->constant);
+  case Convert:
+    return a;
+  case Square:
+    return step(Multiply, a, a);
+  case Fma:
+    return step(Add, step(Multiply, a, b), c);
+  case Clamp:
+    return step(Minimum, step(Maximum, b, a), c);
+  case Sum:
+    return step(Add, step(Sum, a), b);
+  case Largest:
+    return step(Maximum, step(Largest, a), b);
+  case Smallest:
+    return step(Minimum, step(Smallest, a), b);
+  case Dot:
+    return step(Sum, step(Multiply, a, b));
+  case Standardize: {
+    auto op = cast<stablehlo::BatchNormTrainingOp>(term->op);
+    unsigned centered = step(Subtract, a, mean(a));
+    unsigned variance = mean(step(Multiply, centered, centered));
+    unsigned root = step(Sqrt, step(Add, variance, number(op.getEpsilon().convertToDouble())));
+    return step(Add, step(Multiply, step(Divide, centered, root), b), c);
+  }
+  case Compare:
+    return probe.add({.kind = Compare,
+                      .operands = operands,
+                      .direction = cast<stablehlo::CompareOp>(term->op).getComparisonDirection()});
+  default:
+    return probe.add({.kind = term->kind, .operands = operands, .isDouble = isDouble});
+  }
+}
+
+} // namespace
 
 bool Piece::collect(Formula &formula, Term *term, size_t depth) {
   if (llvm::is_contained(inputs, term) || llvm::is_contained(steps, term))
@@ -12,7 +65,7 @@ bool Piece::collect(Formula &formula, Term *term, size_t depth) {
   if (steps.size() + depth > Formula::maxTerms ||
       (term->kind != Kind::Constant && formula.open(term).empty()))
     return false;
-  for (Term *operand : term->operands)
+  for (Term *operand : term->kind == Kind::Constant ? ArrayRef<Term *>() : ArrayRef(term->operands))
     if (!collect(formula, operand, depth + 1))
       return false;
   steps.push_back(term);
@@ -42,81 +95,40 @@ std::optional<Piece> Piece::withConverts(Formula &formula, ArrayRef<Term *> inpu
   return between(formula, sources, result);
 }
 
-Samples Piece::evaluate(ArrayRef<Samples> samples) const {
-  size_t count = samples[0].size();
-  std::vector<double> storage(steps.size() * count);
-  llvm::SmallDenseMap<Term *, const double *, 32> values;
-  for (auto [input, numbers] : llvm::zip(inputs, samples))
-    values[input] = numbers.data();
-
-  for (auto [number, step] : llvm::enumerate(steps)) {
-    double *out = &storage[number * count];
-    values[step] = out;
-    const double *in[3] = {out, out, out};
-    for (auto [operand, numbers] : llvm::zip(step->operands, in))
-      numbers = values[operand];
-
-    if (step->kind == Kind::Constant) {
-      std::fill_n(out, count, step->constant);
-    } else if (isPointwise(step->kind)) {
-      for (size_t i = 0; i < count; ++i)
-        out[i] = apply(step->kind, step->op, in[0][i], in[1][i], in[2][i]);
-    } else {
-      for (size_t row = 0; row < count; row += rowLength) {
-        double total = step->kind == Kind::Dot ? 0 : in[1][row];
-        for (size_t i = row; i < row + rowLength; ++i)
-          total = step->kind == Kind::Largest    ? std::max(total, in[0][i])
-                  : step->kind == Kind::Smallest ? std::min(total, in[0][i])
-                  : step->kind == Kind::Sum      ? total + share * in[0][i]
-                                                 : total + share * in[0][i] * in[1][i];
-        std::fill_n(out + row, rowLength, total);
-      }
-    }
+Probe Piece::probe() const {
+  Probe probe;
+  llvm::SmallDenseMap<Term *, unsigned, 32> numbers;
+  for (auto [number, input] : llvm::enumerate(inputs))
+    numbers[input] = probe.add(
+        {.kind = Kind::Opaque, .constant = double(number), .isDouble = input->type().isF64()});
+  for (Term *step : steps) {
+    std::array<unsigned, 3> operands = {};
+    for (auto [number, operand] : llvm::zip(operands, step->operands))
+      number = numbers.lookup(operand);
+    numbers[step] = spellOut(probe, step, operands, share * rowLength);
   }
-  return Samples(storage.end() - count, storage.end());
+  // The result is the last step, even if it only converts.
+  if (numbers[result] + 1 != probe.steps.size())
+    probe.add(Probe::Step(probe.steps[numbers[result]]));
+  return probe;
 }
 
-double Piece::roundoff() const {
-  unsigned digits = 24;
+FloatType Piece::coarsestType() const {
+  auto coarsest = cast<FloatType>(inputs[0]->type());
   for (Term *step : steps)
-    if (auto type = dyn_cast<FloatType>(step->type()); type && step->kind == Kind::Constant)
-      digits = std::min(digits, type.getFPMantissaWidth());
-  return std::exp2(-double(digits));
+    if (auto type = dyn_cast<FloatType>(step->type());
+        type && type.getFPMantissaWidth() < coarsest.getFPMantissaWidth())
+      coarsest = type;
+  return coarsest;
 }
 
 bool Piece::losesPrecision() const {
-  unsigned bits = std::min(inputs[0]->bits(), result->bits());
-  return llvm::any_of(
-      steps, [&](Term *step) { return isa<FloatType>(step->type()) && step->bits() < bits; });
-}
-
-Samples Piece::thresholds() const {
-  Samples found;
-  for (Term *step : steps)
-    if (step->kind >= Kind::Maximum && step->kind <= Kind::Compare)
-      for (Term *operand : step->operands)
-        if (operand->kind == Kind::Constant && std::isfinite(operand->constant))
-          for (double factor : {1.0, -1.0, 3.0, -3.0})
-            found.push_back(factor * operand->constant);
-  return found;
-}
-
-double largestError(ArrayRef<double> actual, ArrayRef<double> expected, double floor) {
-  double largest = 0;
-  for (auto [got, wanted] : llvm::zip(actual, expected)) {
-    double error = std::abs(got - wanted) / (floor + std::abs(wanted));
-    largest = std::isnan(error) ? INFINITY : std::max(largest, error);
-  }
-  return largest;
-}
-
-Samples probeRows(ArrayRef<double> sizes) {
-  constexpr double row[Piece::rowLength] = {0.83, -0.41, 1.0, 0.0, 0.17, -0.96, 0.62, 0.55};
-  Samples rows;
-  for (double size : sizes)
-    for (double number : row)
-      rows.push_back(size * number);
-  return rows;
+  return llvm::any_of(steps, [&](Term *step) {
+    auto holds = [&](Term *end) {
+      return step->type() == end->type() || step->bits() > end->bits();
+    };
+    return isa<FloatType>(step->type()) && !holds(inputs[0]) && !holds(result);
+  });
 }
 
 } // namespace hlokit::raising

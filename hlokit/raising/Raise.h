@@ -1,17 +1,22 @@
 #pragma once
 
-#include "hlokit/raising/Raiser.h"
+#include "hlokit/ir/Ops.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace hlokit::raising {
 
-/// Lets `raise` work on each function of `module` with its calls of helpers open, callers first.
-/// Helpers that are no longer called afterwards are erased. The decompositions of composites that
-/// `isRaised` accepts are left as they are, and so are those that are made on the way.
-void forEachFunction(mlir::ModuleOp module,
-                     llvm::function_ref<bool(mlir::stablehlo::CompositeOp)> isRaised,
-                     llvm::function_ref<void(Rewriter &, Outliner &)> raise);
+struct RaiseOptions {
+  /// The operations to raise, without `hlokit.`.
+  llvm::StringSet<> operations;
+  bool explain = false;
+  /// The names that a profile gives to what was raised.
+  llvm::StringSet<> renamed = {};
 
-/// Raises the built-in operations to `hlokit.*` composites.
+  /// Whether the composite is one whole operation, with nothing more to raise inside it.
+  bool isRaised(mlir::stablehlo::CompositeOp op) const;
+};
+
+/// Raises the operations of the catalogue to `hlokit.*` composites.
 void raiseOperations(mlir::ModuleOp module, const RaiseOptions &options);
 
 } // namespace hlokit::raising

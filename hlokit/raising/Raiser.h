@@ -1,60 +1,59 @@
 #pragma once
 
 #include "hlokit/raising/Piece.h"
+#include "hlokit/raising/Raise.h"
 #include "hlokit/raising/Rewriter.h"
 #include "hlokit/raising/TermWriter.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace hlokit::raising {
 
-/// The operations that can be raised, without their namespace `hlokit`.
-constexpr llvm::StringLiteral operationNames[] = {"gelu",       "silu", "softmax",  "rms_norm",
-                                                  "layer_norm", "rope", "attention"};
+class Judge;
 
-struct RaiseOptions {
-  llvm::StringSet<> operations;
-  bool explain = false;
-  /// The names that a profile gives to what was raised.
-  llvm::StringSet<> renamed = {};
-
-  /// Whether the composite is one whole operation, with nothing more to raise inside it.
-  bool isRaised(mlir::stablehlo::CompositeOp op) const;
-};
-
-/// What the matchers of one function share.
+/// What the matchers of the catalogue's operations share within one function.
 class Raiser {
 public:
-  Raiser(Rewriter &rewriter, Outliner &outliner, const RaiseOptions &options)
-      : rewriter(rewriter), outliner(outliner), options(options) {}
+  Raiser(Rewriter &rewriter, Judge &judge, const RaiseOptions &options)
+      : judge(judge), rewriter(rewriter), options(options) {}
 
   bool wants(llvm::StringRef operation) const { return options.operations.contains(operation); }
 
-  /// Tries `raise` at each anchor, and explains the nearest miss of those where it fails.
+  /// Tries `raise` at each anchor in turn, and explains the nearest miss of those where it fails.
+  /// An anchor that is still needed after a match, as in a training step, is tried again.
   void forEachAnchor(llvm::function_ref<bool(mlir::Operation *)> isAnchor,
+                     llvm::function_ref<bool(mlir::Operation *)> raise);
+  void forEachAnchor(llvm::ArrayRef<mlir::Operation *> anchors,
+                     llvm::function_ref<bool(mlir::Operation *)> isAnchor,
                      llvm::function_ref<bool(mlir::Operation *)> raise);
 
   /// Notes why a candidate is not `operation`. Returns false, for the matcher to pass on.
   bool refuse(llvm::StringRef operation, const llvm::Twine &reason, double distance = 0);
 
+  const Rewriter &view() const { return rewriter; }
+  const Facts &facts() const { return rewriter.facts(); }
   mlir::func::FuncOp calleeOf(mlir::Operation *op) const { return rewriter.calleeOf(op); }
-
-  Formula newFormula() const { return Formula(rewriter.positions()); }
+  Formula newFormula() const { return Formula(facts()); }
 
   /// The ops a little after `anchor` that may end an operation which holds it, the latest first.
   llvm::SmallVector<mlir::Operation *> possibleResults(mlir::Operation *anchor, int maxSteps) const;
 
-  /// Replaces `old` by the tensor that `make` writes just before it. The transposes and reshapes
-  /// that follow `old` are folded into the way there.
-  void replace(Formula &formula, Placed old, llvm::function_ref<Placed(TermWriter &)> make);
+  /// The last of the transposes and reshapes that follow a value and can be folded into its making.
+  Placed afterLayoutOps(Axes &axes, Placed placed) const;
 
-  /// `hlokit.<operation>`, which is explained as raised at `location`.
+  /// Replaces `old` by the tensor that `make` writes just before it. If that cannot be done,
+  /// nothing changes, and it is a miss of the operation that was last announced.
+  bool replace(Formula &formula, const Placed &old, llvm::function_ref<Placed(TermWriter &)> make);
+
+  /// `hlokit.<operation>`, which is explained as raised at `location` once it is in the program.
   CompositeInfo announce(llvm::StringRef operation, llvm::ArrayRef<mlir::NamedAttribute> attributes,
-                         mlir::Location location) const;
+                         mlir::Location location);
+
+  Judge &judge;
 
 private:
   Rewriter &rewriter;
-  Outliner &outliner;
   const RaiseOptions &options;
+  llvm::SmallVector<std::pair<CompositeInfo, mlir::Location>, 2> announced;
+  int64_t replacements = 0;
   std::string nearestMiss;
   double nearestDistance = 0;
 };
@@ -72,11 +71,13 @@ CompositeInfo announceSoftmax(Raiser &raiser, Formula &formula, const Piece &sof
 /// whatever its name. Looks `depth` functions deep.
 std::optional<int64_t> softmaxDimension(Raiser &raiser, mlir::Operation *op, int depth = 4);
 
-void raiseActivations(Raiser &raiser);
-void raiseNorms(Raiser &raiser);
+/// A sum of exponentials may belong to an attention, so it waits until those are raised.
+enum class Sums { OfExponentials, OfOthers };
+
+void raiseElementwiseOperations(Raiser &raiser);
+void raiseRowOperations(Raiser &raiser, Sums sums);
 void raiseRopes(Raiser &raiser);
 void raiseMaskedSoftmaxes(Raiser &raiser);
 void raiseAttentions(Raiser &raiser);
-void raiseSoftmaxes(Raiser &raiser);
 
 } // namespace hlokit::raising

@@ -1,160 +1,167 @@
 #include "hlokit/raising/Rewriter.h"
 
-#include "hlokit/rewrite/Inline.h"
-#include "mlir/IR/IRMapping.h"
+#include "hlokit/rewrite/Functions.h"
+#include "hlokit/rewrite/Shardings.h"
+#include "mlir/IR/Verifier.h"
+
+#include <thread>
 
 using namespace mlir;
+using stablehlo::CompositeOp;
 
 namespace hlokit::raising {
-namespace {
 
-constexpr int maxHelperOps = 100;
-
-/// Has no region that could hold a call or a match.
-bool isSimple(Operation *op) {
-  return op->getNumRegions() == 0 || isReduction(kindOf(op)) || isOverwrite(op);
-}
-
-/// Takes the function's ops, and those of the functions it calls, from `budget`. One with two
-/// contractions is a layer rather than a helper.
-bool fitsBudget(func::FuncOp function, Callees &callees, int &budget) {
-  if (!function.isPrivate() || !function.getBody().hasOneBlock() ||
-      !isa<func::ReturnOp>(function.front().back()))
-    return false;
-  // The uses of such a result could not be told from the operand's when the call is put back.
-  if (llvm::any_of(function.front().back().getOperands(), llvm::IsaPred<BlockArgument>))
-    return false;
-  return llvm::all_of(function.front(), [&](Operation &op) {
-    budget -= isa<stablehlo::DotGeneralOp>(op) ? maxHelperOps / 2 : 1;
-    if (budget < 0)
-      return false;
-    if (isa<func::CallOp>(op))
-      return calleeName(&op) && fitsBudget(callees.calleeOf(&op), callees, budget);
-    return isSimple(&op) && !callees.hasEffects(&op);
-  });
-}
-
-} // namespace
-
-bool isHelper(func::FuncOp function, Callees &callees) {
-  int budget = maxHelperOps;
-  return llvm::any_of(
-             function.getResultTypes(),
-             [](Type type) { return stablehlo::isTensorOf(type, stablehlo::Elements::Float); }) &&
-         fitsBudget(function, callees, budget);
-}
-
-Rewriter::Rewriter(func::FuncOp function, Callees &callees, const DenseSet<Operation *> &helpers)
-    : function(function), callees(callees) {
-  SmallVector<func::CallOp> toOpen;
-  function.walk([&](func::CallOp call) {
-    if (helpers.contains(callees.calleeOf(call)))
-      toOpen.push_back(call);
-  });
-  for (func::CallOp call : toOpen) {
-    OpenCall &open = calls.emplace_back(OpenCall{call, {}, {}});
-    OpBuilder builder(call);
-    open.results = copyBody(builder, call, call.getOperands(), open);
-    call.replaceAllUsesWith(open.results);
-  }
-  function.getBody().walk([&](Operation *op) { order.try_emplace(op, order.size()); });
-}
-
-SmallVector<Value> Rewriter::copyBody(OpBuilder &builder, func::CallOp call, ValueRange operands,
-                                      OpenCall &open) {
-  Block &body = callees.calleeOf(call).front();
-  IRMapping copies;
-  copies.map(body.getArguments(), operands);
-  auto copiesOf = [&](ValueRange values) {
-    return llvm::map_to_vector(values, [&](Value value) { return copies.lookup(value); });
-  };
-  for (Operation &op : body.without_terminator()) {
-    if (auto nested = dyn_cast<func::CallOp>(op)) {
-      copies.map(op.getResults(), copyBody(builder, nested, copiesOf(op.getOperands()), open));
-      continue;
-    }
-    Operation *copy = open.copies.emplace_back(builder.clone(op, copies));
-    copy->setLoc(inlinedLocation(op.getLoc(), open.call.getLoc()));
-    callOfCopy[copy] = &open;
-  }
-  return copiesOf(body.back().getOperands());
-}
-
-Rewriter::~Rewriter() {
-  for (OpenCall &open : llvm::reverse(calls)) {
-    if (open.isInlined)
-      continue;
-    auto isOutside = [&](Operation *user) { return callOfCopy.lookup(user) != &open; };
-    bool isReadWithin = llvm::any_of(open.copies, [&](Operation *copy) {
-      return llvm::any_of(copy->getResults(), [&](Value value) {
-        return !llvm::is_contained(open.results, value) &&
-               llvm::any_of(value.getUsers(), isOutside);
-      });
+void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
+                               function_ref<bool(CompositeOp)> isFinished,
+                               function_ref<void(Rewriter &)> raise) {
+  Shared shared(module);
+  Callees &callees = shared.callees;
+  DenseSet<Operation *> candidates, called, mayGo;
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (!function.isExternal())
+      candidates.insert(function);
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    function.walk([&](Operation *op) {
+      func::FuncOp callee = callees.calleeOf(op);
+      if (auto composite = dyn_cast<CompositeOp>(op); composite && isFinished(composite))
+        candidates.erase(callee);
+      if (!callee || isa<CompositeOp>(op) || !called.insert(callee).second)
+        return;
+      if (canCross(callee, callees, crossing))
+        shared.crossed.insert(callee);
+      if (callee.isPrivate() && !callees.summarize(callee).recursive)
+        mayGo.insert(callee);
     });
+
+  SymbolTable &symbols = shared.outliner.symbolTable();
+  (void)rewriteLiveFunctions(symbols, mayGo, [&](func::FuncOp function) {
+    if (!candidates.contains(function))
+      return success();
+    Rewriter rewriter(function, shared);
+    rewriter.calls.open(function.getBody(), callees, shared.crossed);
+    rewriter.constraints.takeOut(function.getBody(), rewriter.known);
+    raise(rewriter);
+    rewriter.constraints.putBack(rewriter.known);
     SmallVector<Operation *> maybeDead;
-    if (isReadWithin) {
-      keepCopies(open, maybeDead);
-    } else {
-      for (auto [result, copy] : llvm::zip(open.call.getResults(), open.results))
-        copy.replaceUsesWithIf(result, [&](OpOperand &use) { return isOutside(use.getOwner()); });
-      for (Operation *copy : llvm::reverse(open.copies)) {
-        callOfCopy.erase(copy);
-        order.erase(copy);
-        copy->erase();
-      }
-    }
-    eraseDead(std::move(maybeDead));
-  }
-}
-
-void Rewriter::forEachAnchor(function_ref<bool(Operation *)> isAnchor,
-                             function_ref<bool(Operation *, bool)> raise) {
-  SmallVector<Operation *> anchors;
-  function.getBody().walk([&](Operation *op) {
-    if (isAnchor(op))
-      anchors.push_back(op);
+    rewriter.calls.close(rewriter.known, maybeDead);
+    rewriter.eraseDead(std::move(maybeDead));
+    return success();
   });
-  // A new op may have the address of an anchor that is gone.
-  for (Operation *op : anchors)
-    for (bool isRetry = false; order.contains(op) && isAnchor(op) && raise(op, isRetry);)
-      isRetry = true;
+  if (!shared.abandoned.empty())
+    (void)rewriteLiveFunctions(symbols, {llvm::from_range, shared.abandoned},
+                               [](func::FuncOp) { return success(); });
 }
 
-void Rewriter::replace(Value old, Value replacement) {
-  Operation *op = old.getDefiningOp();
-  SmallVector<Operation *> maybeDead = {op};
-  int64_t position = order.lookup(op);
-  for (Operation *made = op->getPrevNode(); made && order.try_emplace(made, position).second;
-       made = made->getPrevNode())
-    maybeDead.push_back(made);
-  old.replaceAllUsesWith(replacement);
-  eraseDead(std::move(maybeDead));
+void Rewriter::read(func::FuncOp other, function_ref<void(const Facts &)> look) const {
+  Facts facts(shared.folder);
+  HeldConstraints held;
+  held.takeOut(other.getBody(), facts);
+  look(facts);
+  held.putBack(facts);
 }
 
-void Rewriter::keepCopies(OpenCall &open, SmallVectorImpl<Operation *> &maybeDead) {
-  open.isInlined = true;
-  for (Operation *copy : open.copies)
-    callOfCopy.erase(copy);
-  llvm::append_range(maybeDead, open.copies);
-  erase(open.call, maybeDead);
+SmallVector<Operation *> Rewriter::select(function_ref<bool(Operation *)> isWanted) const {
+  SmallVector<Operation *> ops;
+  function->getRegion(0).walk([&](Operation *op) {
+    if (isWanted(op))
+      ops.push_back(op);
+  });
+  return ops;
 }
 
-void Rewriter::erase(Operation *op, SmallVectorImpl<Operation *> &maybeDead) {
-  for (Value operand : op->getOperands())
-    maybeDead.push_back(operand.getDefiningOp());
-  op->walk([&](Operation *each) { order.erase(each); });
-  op->erase();
+bool Rewriter::isAnythingSaidOf(Value value) const {
+  Operation *op = value.getDefiningOp();
+  return constraints.isAnythingSaid() &&
+         ((op && isAnnotated(op)) || !constraints.of(value).empty());
+}
+
+bool Rewriter::areValid(const Draft &draft, ArrayRef<Operation *> made) {
+  // Other threads may be reporting on other modules of this context.
+  ScopedDiagnosticHandler silence(function.getContext(),
+                                  [own = std::this_thread::get_id()](Diagnostic &) {
+                                    return success(std::this_thread::get_id() == own);
+                                  });
+  auto verifies = [](Operation *op) { return succeeded(verify(op)); };
+  return llvm::all_of(made, verifies) && llvm::all_of(draft.decompositions, [&](Operation *each) {
+           auto [entry, isNew] = shared.isValid.try_emplace(each);
+           return isNew ? entry->second = verifies(each) : entry->second;
+         });
+}
+
+SmallVector<Operation *> Rewriter::dyingWith(ArrayRef<Value> old) const {
+  SetVector<Operation *> dying;
+  for (Value value : old)
+    dying.insert(value.getDefiningOp());
+  // An open call only seems to use its operands.
+  auto isGoing = [&](Operation *user) { return dying.contains(user) || callOf(user) == user; };
+  for (size_t next = 0; next < dying.size(); ++next)
+    for (Value operand : dying[next]->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          source && llvm::all_of(source->getUsers(), isGoing))
+        dying.insert(source);
+  return SmallVector<Operation *>(dying.getArrayRef());
+}
+
+StringRef Rewriter::replace(ArrayRef<Value> old, Operation *position, Write write,
+                            function_ref<bool(Operation *)> isSpared) {
+  Operation *before = position->getPrevNode();
+  OpBuilder builder(position);
+  Draft draft(shared.outliner, constraints, old);
+  SmallVector<Value> values = write(builder, draft);
+  bool keepsStatements = true;
+  if (constraints.isAnythingSaid()) {
+    keepsStatements = draft.restatesAll(dyingWith(old));
+    for (auto [each, value] : llvm::zip_equal(old, values))
+      if (Operation *op = each.getDefiningOp(); op->getNumResults() == 1)
+        value = carryAnnotations(builder, op, value)[0];
+      else
+        keepsStatements &= !isAnnotated(op);
+  }
+
+  SmallVector<Operation *> made;
+  for (Operation *op = position->getPrevNode(); op != before; op = op->getPrevNode())
+    made.push_back(op);
+  bool isBuilt = !draft.isSpoiled && ValueRange(old).getTypes() == ValueRange(values).getTypes() &&
+                 areValid(draft, made);
+  if (!isBuilt || !keepsStatements) {
+    for (Operation *op : made)
+      op->erase();
+    shared.abandoned.insert_range(draft.decompositions);
+    return isBuilt ? "a sharding or a frontend attribute of a value within it would be lost"
+                   : "its ops cannot be brought into that form";
+  }
+
+  int64_t place = known.positionOf(position);
+  for (Operation *op : llvm::reverse(made))
+    op->walk([&](Operation *each) { known.add(each, place); });
+  for (auto [each, value] : llvm::zip_equal(old, values)) {
+    calls.keepCopies(each.getDefiningOp(), made);
+    Value(each).replaceUsesWithIf(
+        value, [&](OpOperand &use) { return !isSpared || !isSpared(use.getOwner()); });
+    constraints.move(each, value);
+    made.push_back(each.getDefiningOp());
+  }
+  eraseDead(std::move(made));
+  return {};
 }
 
 void Rewriter::eraseDead(SmallVector<Operation *> maybeDead) {
+  // Erasing a copy inlines its call, which may leave more ops unused.
   while (!maybeDead.empty()) {
-    Operation *op = maybeDead.pop_back_val();
-    if (!op || !order.contains(op) || !op->use_empty() || isa<func::CallOp>(op) || !isSimple(op) ||
-        callees.hasEffects(op))
-      continue;
-    if (OpenCall *open = callOfCopy.lookup(op))
-      keepCopies(*open, maybeDead);
-    erase(op, maybeDead);
+    SmallVector<Operation *> next;
+    llvm::erase_if(maybeDead, [&](Operation *op) { return !known.contains(op); });
+    eraseIfUnused(maybeDead, [&](Operation *op) {
+      if (!isShardingConstraint(op) && !shared.crossed.contains(calleeOf(op)) && hasEffects(op))
+        return false;
+      op->walk([&](Operation *each) {
+        calls.keepCopies(each, next);
+        known.erase(each);
+        for (Value result : each->getResults())
+          constraints.drop(result);
+      });
+      return true;
+    });
+    maybeDead = std::move(next);
   }
 }
 

@@ -1,55 +1,72 @@
 #pragma once
 
-#include "hlokit/ir/Callees.h"
-#include "hlokit/raising/Formula.h"
+#include "hlokit/raising/Draft.h"
+#include "hlokit/raising/OpenCalls.h"
 
 namespace hlokit::raising {
 
-/// Whether a function is small and plain enough to be a part of one operation, as JAX's `@_where`
-/// and `@_var` are.
-bool isHelper(mlir::func::FuncOp function, Callees &callees);
-
-/// Changes one function. While it lives, the ops of each helper that is called stand in the place
-/// of the call, so that matches can cross it. Afterwards, the calls that none touched are back.
+/// The one view that all matchers have of a function, and their one way to change it. In this view
+/// calls are open, sharding constraints are out of the way, and constant expressions are numbers.
 class Rewriter {
 public:
-  Rewriter(mlir::func::FuncOp function, Callees &callees,
-           const llvm::DenseSet<mlir::Operation *> &helpers);
-  ~Rewriter();
+  /// Lets `raise` work on each function of `module`, callers first. Functions that are no longer
+  /// called afterwards are erased. The decompositions of composites that `isFinished` accepts are
+  /// left as they are, and so are those that are made on the way.
+  static void forEachFunction(mlir::ModuleOp module, Crossing crossing,
+                              llvm::function_ref<bool(mlir::stablehlo::CompositeOp)> isFinished,
+                              llvm::function_ref<void(Rewriter &)> raise);
 
-  /// Calls `raise` on each op that `isAnchor` accepts, in order. If it returns true and the op is
-  /// still needed, as in a training step, it is called again with `isRetry`.
-  void forEachAnchor(llvm::function_ref<bool(mlir::Operation *)> isAnchor,
-                     llvm::function_ref<bool(mlir::Operation *, bool isRetry)> raise);
+  /// The ops that `isWanted` accepts, in order.
+  llvm::SmallVector<mlir::Operation *>
+  select(llvm::function_ref<bool(mlir::Operation *)> isWanted) const;
 
-  /// Replaces `old` by a value of the ops that were just made before its op, and erases the ops
-  /// that only it needed. An intermediate that is used elsewhere stays, and is computed twice.
-  void replace(mlir::Value old, mlir::Value replacement);
+  /// Replaces `old` by the values that `write` makes just before `position`, in all ops that are
+  /// not spared, and erases the ops that only they needed. An intermediate that is used elsewhere
+  /// stays, and is computed twice.
+  ///
+  /// If the new ops are not valid, or would lose a sharding, nothing changes and this says why.
+  using Write = llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::OpBuilder &, Draft &)>;
+  llvm::StringRef replace(llvm::ArrayRef<mlir::Value> old, mlir::Operation *position, Write write,
+                          llvm::function_ref<bool(mlir::Operation *)> isSpared = nullptr);
 
-  mlir::func::FuncOp calleeOf(mlir::Operation *op) const { return callees.calleeOf(op); }
-  const Positions &positions() const { return order; }
+  /// Whether it has a constraint, or its op an annotation.
+  bool isAnythingSaidOf(mlir::Value value) const;
+
+  /// The call that `op` was copied for; null for an op of the function's own.
+  mlir::Operation *callOf(mlir::Operation *op) const { return calls.callOf(op); }
+  mlir::func::FuncOp calleeOf(mlir::Operation *op) const { return shared.callees.calleeOf(op); }
+  bool hasEffects(mlir::Operation *op) const { return shared.callees.hasEffects(op); }
+
+  const Facts &facts() const { return known; }
+  /// Shows another function without its constraints, for as long as `look` runs.
+  void read(mlir::func::FuncOp other, llvm::function_ref<void(const Facts &)> look) const;
 
 private:
-  struct OpenCall {
-    mlir::func::CallOp call;
-    llvm::SmallVector<mlir::Operation *> copies;
-    llvm::SmallVector<mlir::Value> results;
-    /// Its copies stay, and the call is gone.
-    bool isInlined = false;
+  /// What lasts from one function to the next.
+  struct Shared {
+    explicit Shared(mlir::ModuleOp module) : outliner(module), callees(outliner.symbolTable()) {}
+
+    Outliner outliner;
+    Callees callees;
+    ScalarFolder folder;
+    llvm::DenseSet<mlir::Operation *> crossed;
+    /// Whether each decomposition is valid, and those that were made for a refused draft.
+    llvm::DenseMap<mlir::Operation *, bool> isValid;
+    llvm::SetVector<mlir::Operation *> abandoned;
   };
 
-  llvm::SmallVector<mlir::Value> copyBody(mlir::OpBuilder &builder, mlir::func::CallOp call,
-                                          mlir::ValueRange operands, OpenCall &open);
-  void keepCopies(OpenCall &open, llvm::SmallVectorImpl<mlir::Operation *> &maybeDead);
-  void erase(mlir::Operation *op, llvm::SmallVectorImpl<mlir::Operation *> &maybeDead);
+  Rewriter(mlir::func::FuncOp function, Shared &shared)
+      : function(function), shared(shared), known(shared.folder) {}
+
+  bool areValid(const Draft &draft, llvm::ArrayRef<mlir::Operation *> made);
+  llvm::SmallVector<mlir::Operation *> dyingWith(llvm::ArrayRef<mlir::Value> old) const;
   void eraseDead(llvm::SmallVector<mlir::Operation *> maybeDead);
 
   mlir::func::FuncOp function;
-  Callees &callees;
-  /// Has just the ops that are alive.
-  Positions order;
-  std::deque<OpenCall> calls;
-  llvm::DenseMap<mlir::Operation *, OpenCall *> callOfCopy;
+  Shared &shared;
+  Facts known;
+  OpenCalls calls;
+  HeldConstraints constraints;
 };
 
 } // namespace hlokit::raising

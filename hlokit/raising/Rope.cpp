@@ -80,14 +80,13 @@ public:
     if (!chooseLayout(*rotation, index))
       return false;
     Placed all{join, axes.add(shapeOf(join))};
-    raiser.replace(formula, all, [&](TermWriter &writer) {
+    return raiser.replace(formula, all, [&](TermWriter &writer) {
       SmallVector<Value> parts = join.getInputs();
       parts[first] = writer.arrange(rotation->emit(raiser, axes, writer, join), index);
       parts.erase(parts.begin() + first + 1);
       return Placed{writer.make<ConcatenateOp>(join.getType(), parts, join.getDimension()),
                     all.index};
     });
-    return true;
   }
 
   /// The same two halves, as the even and the odd elements that two scatters write.
@@ -213,10 +212,9 @@ private:
     Value x = rotation.pairs.whole ? rotation.pairs.whole->value : rotation.pairs.source.value;
     if (narrow->type() == getElementTypeOrSelf(x))
       result = narrow;
-    raiser.replace(formula, *result, [&](TermWriter &writer) {
+    return raiser.replace(formula, *result, [&](TermWriter &writer) {
       return rotation.emit(raiser, axes, writer, result->value);
     });
-    return true;
   }
 
   Raiser &raiser;

@@ -5,6 +5,7 @@
 #include "hlokit/raising/Axes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
@@ -13,42 +14,6 @@ using namespace mlir::stablehlo;
 
 namespace hlokit::raising {
 namespace {
-
-Kind pointwiseKind(Operation *op) {
-  using enum Kind;
-  static const llvm::StringMap<Kind> kinds = {
-      {"stablehlo.convert", Convert},
-      {"stablehlo.add", Add},
-      {"stablehlo.subtract", Subtract},
-      {"stablehlo.multiply", Multiply},
-      {"stablehlo.divide", Divide},
-      {"stablehlo.negate", Negate},
-      {"stablehlo.power", Power},
-      {"stablehlo.sqrt", Sqrt},
-      {"stablehlo.rsqrt", Rsqrt},
-      {"stablehlo.exponential", Exp},
-      {"stablehlo.exponential_minus_one", Expm1},
-      {"stablehlo.log", Log},
-      {"stablehlo.log_plus_one", Log1p},
-      {"stablehlo.logistic", Logistic},
-      {"stablehlo.tanh", Tanh},
-      {"stablehlo.abs", Abs},
-      {"stablehlo.sign", Sign},
-      {"stablehlo.maximum", Maximum},
-      {"stablehlo.minimum", Minimum},
-      {"stablehlo.clamp", Clamp},
-      {"stablehlo.compare", Compare},
-      {"stablehlo.select", Select},
-      {"stablehlo.is_finite", IsFinite},
-      {"stablehlo.not", Not},
-      {"stablehlo.and", And},
-      {"stablehlo.or", Or},
-      {"chlo.square", Square},
-      {"chlo.erf", Erf},
-      {"chlo.erfc", Erfc},
-  };
-  return op->getNumResults() == 1 ? kinds.lookup(meaningOf(op)) : Opaque;
-}
 
 Kind reductionKind(ReduceOp op) {
   std::optional<Reducer> reducer = recognizeReducer(op.getBody());
@@ -79,52 +44,53 @@ bool compare(ComparisonDirection direction, double a, double b) {
   llvm_unreachable("no such direction");
 }
 
-/// Nothing for a number that an integer type does not hold exactly.
-std::optional<double> roundTo(Type type, double number) {
-  if (auto real = dyn_cast<FloatType>(type)) {
-    APFloat rounded(number);
-    bool isInexact;
-    rounded.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven, &isInexact);
-    return FloatAttr::getValueAsDouble(rounded);
-  }
-  if (!type.isInteger() || number != std::trunc(number) ||
-      (number < 0 && !type.isSignlessInteger()))
-    return std::nullopt;
-  double limit = type.isInteger(1) ? 2 : std::exp2(std::min(type.getIntOrFloatBitWidth(), 53U) - 1);
-  return std::abs(number) < limit ? std::optional(number) : std::nullopt;
-}
-
-std::optional<double> fold(Value value, int &budget) {
-  Operation *op = value.getDefiningOp();
-  if (!op || --budget < 0)
-    return std::nullopt;
-  if (isLayout(op) || isa<SliceOp>(op))
-    return fold(op->getOperand(0), budget);
-  Type type = getElementTypeOrSelf(value);
-  if (auto constant = dyn_cast<ConstantOp>(op)) {
-    auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
-    if (splat && isa<FloatType>(type))
-      return FloatAttr::getValueAsDouble(splat.getSplatValue<APFloat>());
-    if (!splat || !type.isInteger())
-      return std::nullopt;
-    return splat.getSplatValue<APInt>().roundToDouble(!type.isUnsignedInteger() &&
-                                                      !type.isInteger(1));
-  }
-
-  Kind kind = pointwiseKind(op);
-  if (kind == Kind::Opaque || (kind >= Kind::Not && !type.isInteger(1)))
-    return std::nullopt;
-  double operands[3] = {};
-  for (auto [operand, number] : llvm::zip(op->getOperands(), operands)) {
-    std::optional<double> folded = fold(operand, budget);
-    if (!folded)
-      return std::nullopt;
-    number = *folded;
-  }
-  return roundTo(type, apply(kind, op, operands[0], operands[1], operands[2]));
+/// The other orders put NaN or the two zeros elsewhere.
+bool comparesAsNumbers(CompareOp op) {
+  ComparisonType type = op.getCompareType().value_or(ComparisonType::NOTYPE);
+  return type != ComparisonType::TOTALORDER && type != ComparisonType::WEAKORDER;
 }
 
 } // namespace
+
+Kind pointwiseKind(Operation *op) {
+  using enum Kind;
+  static const llvm::StringMap<Kind> kinds = {
+      {"stablehlo.convert", Convert},
+      {"stablehlo.add", Add},
+      {"stablehlo.subtract", Subtract},
+      {"stablehlo.multiply", Multiply},
+      {"stablehlo.divide", Divide},
+      {"stablehlo.negate", Negate},
+      {"stablehlo.fma", Fma},
+      {"stablehlo.exp2", Exp2},
+      {"stablehlo.log2", Log2},
+      {"stablehlo.floor", Floor},
+      {"stablehlo.power", Power},
+      {"stablehlo.sqrt", Sqrt},
+      {"stablehlo.rsqrt", Rsqrt},
+      {"stablehlo.exponential", Exp},
+      {"stablehlo.exponential_minus_one", Expm1},
+      {"stablehlo.log", Log},
+      {"stablehlo.log_plus_one", Log1p},
+      {"stablehlo.logistic", Logistic},
+      {"stablehlo.tanh", Tanh},
+      {"stablehlo.abs", Abs},
+      {"stablehlo.sign", Sign},
+      {"stablehlo.maximum", Maximum},
+      {"stablehlo.minimum", Minimum},
+      {"stablehlo.clamp", Clamp},
+      {"stablehlo.compare", Compare},
+      {"stablehlo.select", Select},
+      {"stablehlo.is_finite", IsFinite},
+      {"stablehlo.not", Not},
+      {"stablehlo.and", And},
+      {"stablehlo.or", Or},
+      {"chlo.square", Square},
+      {"chlo.erf", Erf},
+      {"chlo.erfc", Erfc},
+  };
+  return op->getNumResults() == 1 ? kinds.lookup(meaningOf(op)) : Opaque;
+}
 
 bool isPlainTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -137,10 +103,13 @@ bool isPlainTensor(Type type) {
 Kind kindOf(Operation *op) {
   if (!op)
     return Kind::Opaque;
-  auto reduce = dyn_cast<ReduceOp>(op);
-  Kind kind = reduce                  ? reductionKind(reduce)
-              : isa<DotGeneralOp>(op) ? Kind::Dot
-                                      : pointwiseKind(op);
+  Kind kind =
+      llvm::TypeSwitch<Operation *, Kind>(op)
+          .Case([](ReduceOp op) { return reductionKind(op); })
+          .Case([](DotGeneralOp op) { return op.isPlain() ? Kind::Dot : Kind::Opaque; })
+          .Case([](BatchNormTrainingOp) { return Kind::Standardize; })
+          .Case([](CompareOp op) { return comparesAsNumbers(op) ? Kind::Compare : Kind::Opaque; })
+          .Default(pointwiseKind);
   if (kind == Kind::Opaque || !llvm::all_of(op->getOperandTypes(), isPlainTensor) ||
       !isPlainTensor(op->getResult(0).getType()))
     return Kind::Opaque;
@@ -158,7 +127,7 @@ bool isOverwrite(Operation *op) {
   return llvm::hasSingleElement(body) && body.back().getOperand(0) == body.getArgument(1);
 }
 
-double apply(Kind kind, Operation *op, double a, double b, double c) {
+double apply(Kind kind, ComparisonDirection direction, double a, double b, double c) {
   switch (kind) {
   case Kind::Add:
     return a + b;
@@ -170,6 +139,14 @@ double apply(Kind kind, Operation *op, double a, double b, double c) {
     return a / b;
   case Kind::Negate:
     return -a;
+  case Kind::Fma:
+    return std::fma(a, b, c);
+  case Kind::Exp2:
+    return std::exp2(a);
+  case Kind::Log2:
+    return std::log2(a);
+  case Kind::Floor:
+    return std::floor(a);
   case Kind::Power:
     return std::pow(a, b);
   case Kind::Square:
@@ -200,14 +177,14 @@ double apply(Kind kind, Operation *op, double a, double b, double c) {
     return (a > 0) - (a < 0);
   case Kind::Maximum:
   case Kind::Or:
-    return std::max(a, b);
+    return a > b || std::isnan(a) ? a : b;
   case Kind::Minimum:
   case Kind::And:
-    return std::min(a, b);
+    return a < b || std::isnan(a) ? a : b;
   case Kind::Clamp:
     return std::min(std::max(b, a), c);
   case Kind::Compare:
-    return compare(cast<CompareOp>(op).getComparisonDirection(), a, b);
+    return compare(direction, a, b);
   case Kind::Select:
     return a != 0 ? b : c;
   case Kind::IsFinite:
@@ -219,9 +196,37 @@ double apply(Kind kind, Operation *op, double a, double b, double c) {
   }
 }
 
+double apply(Kind kind, Operation *op, double a, double b, double c) {
+  auto comparison = dyn_cast_if_present<CompareOp>(op);
+  return apply(kind, comparison ? comparison.getComparisonDirection() : ComparisonDirection::EQ, a,
+               b, c);
+}
+
+std::optional<double> numberIn(Attribute elements) {
+  auto splat = dyn_cast<SplatElementsAttr>(elements);
+  Type type = splat ? splat.getElementType() : nullptr;
+  if (isa_and_present<FloatType>(type))
+    return FloatAttr::getValueAsDouble(splat.getSplatValue<APFloat>());
+  if (!isa_and_present<IntegerType>(type))
+    return std::nullopt;
+  double number =
+      splat.getSplatValue<APInt>().roundToDouble(!type.isUnsignedInteger() && !type.isInteger(1));
+  return std::abs(number) < 0x1p53 ? std::optional(number) : std::nullopt;
+}
+
+TypedAttr elementOf(Type type, double number) {
+  if (isa<FloatType>(type))
+    return FloatAttr::get(type, number);
+  return IntegerAttr::get(type, APInt(type.getIntOrFloatBitWidth(), int64_t(number),
+                                      /*isSigned=*/true, /*implicitTrunc=*/true));
+}
+
 std::optional<double> constantOf(Value value) {
-  int budget = 32;
-  return fold(value, budget);
+  Operation *op = value.getDefiningOp();
+  for (int steps = 0; steps < 32 && isLayout(op); ++steps)
+    op = op->getOperand(0).getDefiningOp();
+  auto constant = dyn_cast_if_present<ConstantOp>(op);
+  return constant ? numberIn(constant.getValue()) : std::nullopt;
 }
 
 } // namespace hlokit::raising

@@ -12,21 +12,25 @@ enum class Kind {
   /// Anything that raising does not look into.
   Opaque,
   Constant,
-  // Pointwise.
-  Convert, Add, Subtract, Multiply, Divide, Negate, Power, Square, Sqrt, Rsqrt,
-  Exp, Expm1, Log, Log1p, Logistic, Tanh, Erf, Erfc,
-  Abs, Sign, Maximum, Minimum, Clamp, Compare, Select, IsFinite, Not, And, Or,
-  // Reductions.
-  Sum, Largest, Smallest,
+  // Pointwise: plain arithmetic, curves, and corners.
+  Convert, Add, Subtract, Multiply, Divide, Negate, Square, Fma,
+  Power, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log2, Log1p, Logistic, Tanh, Erf, Erfc,
+  Floor, Abs, Sign, Maximum, Minimum, Clamp, Compare, Select, IsFinite, Not, And, Or,
+  // Reductions. `Standardize` is the first result of a `batch_norm_training`.
+  Sum, Largest, Smallest, Standardize,
   Dot,
 };
 // clang-format on
 
 inline bool isPointwise(Kind kind) { return kind >= Kind::Convert && kind < Kind::Sum; }
+inline bool isCorner(Kind kind) { return kind >= Kind::Floor && kind < Kind::Sum; }
 inline bool isReduction(Kind kind) { return kind >= Kind::Sum; }
 
 /// A tensor with no bounds and no size 0, of booleans or of floats of at least 16 bits.
 bool isPlainTensor(mlir::Type type);
+
+/// For elements of any type.
+Kind pointwiseKind(mlir::Operation *op);
 
 /// Opaque unless every operand and the result are plain tensors.
 Kind kindOf(mlir::Operation *op);
@@ -35,9 +39,17 @@ Kind kindOf(mlir::Operation *op);
 bool isOverwrite(mlir::Operation *op);
 
 /// A pointwise op on up to three numbers, with booleans as 0 and 1.
+double apply(Kind kind, mlir::stablehlo::ComparisonDirection direction, double a, double b,
+             double c);
 double apply(Kind kind, mlir::Operation *op, double a, double b, double c);
 
-/// The one number that all elements of `value` are, if that follows from constants alone.
+/// The number of a splat, if a double holds it.
+std::optional<double> numberIn(mlir::Attribute elements);
+
+/// The number as an element of a float or an integer type.
+mlir::TypedAttr elementOf(mlir::Type type, double number);
+
+/// The number of a splat constant, also behind layout ops. `Facts` knows computed ones too.
 std::optional<double> constantOf(mlir::Value value);
 
 } // namespace hlokit::raising

@@ -33,78 +33,112 @@ Index commonRuns(const Axes &axes, const Index &index, const Index &other) {
 
 } // namespace
 
+void TermWriter::bind(Term *term, const Placed &placed) {
+  Placed &bound = done[term] = placed;
+  if (!draft.isRestated(term->value) && isa<OpResult>(placed.value) &&
+      placed.value.getType() == term->value.getType() && axes.same(placed.index, term->index))
+    bound.value = draft.restate(builder, term->value, placed.value);
+}
+
 Value TermWriter::emit(Term *term, const Index &index) {
   if (!done.contains(term)) {
-    if (term->kind == Kind::Constant)
-      return constant(term->type(), term->constant, index);
+    if (term->kind == Kind::Constant) {
+      Value copy = axes.covers(index, axes.leaves(term->index))
+                       ? draft.copyIfAnythingIsSaid(builder, term->value)
+                       : nullptr;
+      return copy ? arrange({copy, term->index}, index)
+                  : constant(term->type(), term->constant, index);
+    }
+    if (term->operands.empty())
+      return draft.spoil(constant(term->type(), 0, index));
     SmallVector<Value> operands;
-    for (auto [operand, operandIndex] : llvm::zip(term->operands, term->operandIndices))
-      operands.push_back(emit(operand, operandIndex));
+    for (unsigned number : llvm::seq(term->operands.size()))
+      operands.push_back(emitOperand(term, number));
     Operation *copy = builder.clone(*term->op);
     copy->setOperands(operands);
-    done[term] = {copy->getResult(0), term->index};
+    done[term] = {draft.restateOfCopy(builder, term->value, copy->getResult(0)), term->index};
   }
   return arrange(done[term], index);
 }
 
+/// Passes through those of the program's layouts of the operand of which something is said.
+Value TermWriter::emitOperand(Term *term, unsigned number) {
+  Term *operand = term->operands[number];
+  const Index &index = term->operandIndices[number];
+  if (!draft.hasStatements() || operand->kind == Kind::Constant)
+    return emit(operand, index);
+
+  SmallVector<Placed> views;
+  std::optional<Placed> view = Placed{term->op->getOperand(number), index};
+  if (!llvm::equal(shapeOf(view->value), axes.shape(index)))
+    view.reset();
+  for (; view && view->value != operand->value; view = axes.stepBack(*view))
+    if (draft.isToRestate(view->value))
+      views.push_back(*view);
+  if (!view || views.empty())
+    return emit(operand, index);
+  if (!done.contains(operand))
+    emit(operand, operand->index);
+  Placed at = done[operand];
+  for (const Placed &each : llvm::reverse(views))
+    if (axes.covers(each.index, axes.leaves(at.index)))
+      at = {draft.restate(builder, each.value, arrange(at, each.index)), each.index};
+  return arrange(at, index);
+}
+
 Value TermWriter::fetch(Term *term, const Index &index) {
   readSizesFrom(*term);
-  for (const Placed &view : term->views)
-    if (axes.same(view.index, index))
+  for (auto [number, view] : llvm::enumerate(term->views))
+    if (axes.same(view.index, index)) {
+      for (const Placed &kept : llvm::drop_begin(term->views, number))
+        draft.keep(kept.value);
       return view.value;
+    }
   return term->kind == Kind::Constant ? constant(term->type(), term->constant, index)
                                       : arrange(*term, index);
 }
 
-RankedTensorType TermWriter::typeAt(Value like, const Index &index) const {
-  return RankedTensorType::get(axes.shape(index), getElementTypeOrSelf(like));
+Size TermWriter::sizeOf(const AxisList &list) {
+  if (int64_t size = axes.size(list); !ShapedType::isDynamic(size))
+    return size;
+  for (auto &[known, size] : dynamicSizes)
+    if (axes.same(known, list))
+      return size;
+  for (const Placed &source : sizeSources)
+    for (auto [dimension, other] : llvm::enumerate(source.index))
+      if (axes.same(list, other)) {
+        Size size(Extent(), make<GetDimensionSizeOp>(source.value, dimension));
+        return dynamicSizes.emplace_back(list, size).second;
+      }
+  return {Extent(), draft.spoil(builder.scalar(1))};
 }
 
-Value TermWriter::shapeOperand(const Index &index) {
-  auto one = RankedTensorType::get({1}, builder.getI32Type());
-  auto sizeOf = [&](const AxisList &list) -> Value {
-    if (!ShapedType::isDynamic(axes.size(list)))
-      return make<ConstantOp>(DenseElementsAttr::get(one, int32_t(axes.size(list))));
-    for (const Placed &source : sizeSources)
-      for (auto [dimension, other] : llvm::enumerate(source.index))
-        if (axes.same(list, other))
-          return make<ReshapeOp>(one, make<GetDimensionSizeOp>(one.clone(ArrayRef<int64_t>()),
-                                                               source.value, uint64_t(dimension)));
-    llvm_unreachable("a match keeps each dynamic axis as a dimension of one of its operands");
-  };
-  SmallVector<Value> sizes = llvm::map_to_vector(index, sizeOf);
-  return make<ConcatenateOp>(one.clone(ArrayRef<int64_t>(int64_t(index.size()))), sizes, 0);
+Sizes TermWriter::sizesAt(const Index &index) {
+  return llvm::map_to_vector<6>(index, [&](const AxisList &list) { return sizeOf(list); });
 }
 
 Placed TermWriter::reshape(const Placed &source, const Index &index) {
-  RankedTensorType type = typeAt(source.value, index);
-  if (type == source.value.getType())
+  if (llvm::equal(shapeOf(source.value), axes.shape(index)))
     return {source.value, index};
-  if (type.hasStaticShape())
-    return {make<ReshapeOp>(type, source.value), index};
-  return {make<DynamicReshapeOp>(type, source.value, shapeOperand(index)), index};
+  return {builder.reshape(source.value, sizesAt(index)), index};
 }
 
 Placed TermWriter::transpose(const Placed &source, const Index &index) {
-  SmallVector<int64_t> permutation = *findDimensions(index, source.index);
-  if (llvm::is_sorted(permutation))
+  std::optional<SmallVector<int64_t>> permutation = findDimensions(index, source.index);
+  if (!permutation)
+    return {draft.spoil(constant(getElementTypeOrSelf(source.value), 0, index)), index};
+  if (llvm::is_sorted(*permutation))
     return {source.value, index};
-  return {make<TransposeOp>(typeAt(source.value, index), source.value,
-                            builder.getDenseI64ArrayAttr(permutation)),
+  return {make<TransposeOp>(tensorType(source.value).clone(axes.shape(index)), source.value,
+                            builder.getDenseI64ArrayAttr(*permutation)),
           index};
 }
 
 Placed TermWriter::broadcast(const Placed &source, const Index &index,
                              ArrayRef<int64_t> dimensions) {
-  RankedTensorType type = typeAt(source.value, index);
-  DenseI64ArrayAttr mapping = builder.getDenseI64ArrayAttr(dimensions);
-  if (type == source.value.getType())
+  if (llvm::equal(shapeOf(source.value), axes.shape(index)))
     return {source.value, index};
-  if (type.hasStaticShape())
-    return {make<BroadcastInDimOp>(type, source.value, mapping), index};
-  return {make<DynamicBroadcastInDimOp>(type, source.value, shapeOperand(index), mapping, nullptr,
-                                        nullptr),
-          index};
+  return {builder.broadcast(source.value, sizesAt(index), dimensions), index};
 }
 
 /// For each dimension of `from`, a different one of `to` that has the same axes.
@@ -127,6 +161,8 @@ Value TermWriter::arrange(const Placed &source, const Index &index) {
   AxisList present = axes.leaves(source.index);
   if (axes.same(present, axes.leaves(index)))
     return reshape(source, index).value;
+  if (!axes.covers(index, present))
+    return draft.spoil(constant(getElementTypeOrSelf(source.value), 0, index));
   if (source.index.size() == index.size() && axes.same(source.index, axes.narrow(index, present)))
     return broadcast(source, index, llvm::to_vector(llvm::seq<int64_t>(index.size()))).value;
   if (std::optional<SmallVector<int64_t>> dimensions = findDimensions(source.index, index)) {
@@ -144,50 +180,31 @@ Value TermWriter::arrange(const Placed &source, const Index &index) {
 }
 
 Value TermWriter::half(const Placed &source, int64_t which) {
-  SmallVector<int64_t> limits = axes.shape(source.index), shape = limits;
-  SmallVector<int64_t> starts(shape.size(), 0), strides(shape.size(), 1);
-  shape.back() /= 2;
-  starts.back() = which * shape.back();
-  limits.back() = starts.back() + shape.back();
-  if (ShapedType::isStaticShape(shape))
-    return make<SliceOp>(source.value, starts, limits, strides);
-
-  auto numbers = [&](ArrayRef<int64_t> list) {
-    return make<ConstantOp>(builder.getI32TensorAttr(llvm::to_vector_of<int32_t>(list)));
-  };
-  Index end = source.index;
-  end.back() = axes.add(limits.back())[0];
-  Value from = numbers(starts), to = shapeOperand(end), steps = numbers(strides);
-  return make<RealDynamicSliceOp>(cast<RankedTensorType>(source.value.getType()).clone(shape),
-                                  source.value, from, to, steps);
+  int64_t size = axes.size(source.index.back()) / 2;
+  return builder.slice(source.value, source.index.size() - 1, which * size, size);
 }
 
 Value TermWriter::constant(Type elementType, double number, const Index &index) {
-  Attribute element = isa<FloatType>(elementType) ? builder.getFloatAttr(elementType, number)
-                                                  : Attribute(builder.getBoolAttr(number != 0));
-  bool isStatic = ShapedType::isStaticShape(axes.shape(index));
-  Index own = isStatic ? index : Index();
-  auto type = RankedTensorType::get(axes.shape(own), elementType);
-  return arrange({make<ConstantOp>(DenseElementsAttr::get(type, element)), own}, index);
+  if (auto complex = dyn_cast<ComplexType>(elementType))
+    return convert(constant(complex.getElementType(), number, index), elementType);
+  return builder.splat(elementOf(elementType, number), sizesAt(index));
 }
 
 Value TermWriter::convert(Value value, Type elementType) {
-  auto type = cast<RankedTensorType>(value.getType());
-  return type.getElementType() == elementType ? value
-                                              : make<ConvertOp>(type.clone(elementType), value);
+  return builder.convert(value, elementType);
 }
 
 Value TermWriter::composite(const CompositeInfo &info, ArrayRef<Placed> operands, Body body) {
   auto values = llvm::map_to_vector(operands, [](const Placed &placed) { return placed.value; });
   auto fill = [&](OpBuilder &nested, ValueRange arguments) {
-    TermWriter inside(nested, location, axes, outliner);
-    SmallVector<Placed> placed;
+    TermWriter inside(nested, builder.getLoc(), axes, draft);
+    SmallVector<Placed, 4> placed;
     for (auto [argument, operand] : llvm::zip(arguments, operands))
       placed.push_back({argument, operand.index});
     inside.sizeSources = placed;
     return SmallVector<Value>{body(inside, placed)};
   };
-  return outliner.create(builder, location, info, values, fill).getResult(0);
+  return draft.composite(builder, builder.getLoc(), info, values, fill).getResult(0);
 }
 
 } // namespace hlokit::raising

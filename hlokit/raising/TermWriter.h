@@ -1,7 +1,8 @@
 #pragma once
 
-#include "hlokit/composite/Outliner.h"
+#include "hlokit/raising/Draft.h"
 #include "hlokit/raising/Formula.h"
+#include "hlokit/rewrite/Builder.h"
 
 namespace hlokit::raising {
 
@@ -9,11 +10,11 @@ namespace hlokit::raising {
 /// types; only the layout ops between them are made anew.
 class TermWriter {
 public:
-  TermWriter(mlir::OpBuilder builder, mlir::Location location, Axes &axes, Outliner &outliner)
-      : builder(builder), location(location), axes(axes), outliner(outliner) {}
+  TermWriter(const mlir::OpBuilder &builder, mlir::Location location, Axes &axes, Draft &draft)
+      : builder(location, builder), axes(axes), draft(draft) {}
 
   /// Takes `placed` for `term` from now on.
-  void bind(Term *term, const Placed &placed) { done[term] = placed; }
+  void bind(Term *term, const Placed &placed);
 
   /// Dynamic sizes come from such tensors, from fetched terms and from a decomposition's arguments.
   void readSizesFrom(const Placed &placed) { sizeSources.push_back(placed); }
@@ -30,12 +31,15 @@ public:
   /// The first or the second half of the last dimension.
   mlir::Value half(const Placed &source, int64_t which);
 
+  /// The number of steps along these axes, as a `tensor<i32>`.
+  mlir::Value count(const AxisList &list) { return builder.scalar(sizeOf(list)); }
+
   mlir::Value constant(mlir::Type elementType, double number, const Index &index);
   mlir::Value convert(mlir::Value value, mlir::Type elementType);
 
   template <typename Op, typename... Arguments>
   mlir::Value make(Arguments &&...arguments) {
-    return Op::create(builder, location, std::forward<Arguments>(arguments)...);
+    return builder.emit<Op>(std::forward<Arguments>(arguments)...);
   }
 
   /// A composite with one result, whose decomposition `body` writes.
@@ -44,20 +48,21 @@ public:
   mlir::Value composite(const CompositeInfo &info, llvm::ArrayRef<Placed> operands, Body body);
 
 private:
-  mlir::RankedTensorType typeAt(mlir::Value like, const Index &index) const;
-  mlir::Value shapeOperand(const Index &index);
+  Size sizeOf(const AxisList &list);
+  Sizes sizesAt(const Index &index);
+  mlir::Value emitOperand(Term *term, unsigned number);
   Placed reshape(const Placed &source, const Index &index);
   Placed transpose(const Placed &source, const Index &index);
   Placed broadcast(const Placed &source, const Index &index, llvm::ArrayRef<int64_t> dimensions);
   std::optional<llvm::SmallVector<int64_t>> findDimensions(const Index &from,
                                                            const Index &to) const;
 
-  mlir::OpBuilder builder;
-  mlir::Location location;
+  TensorBuilder builder;
   Axes &axes;
-  Outliner &outliner;
-  llvm::DenseMap<Term *, Placed> done;
-  llvm::SmallVector<Placed> sizeSources;
+  Draft &draft;
+  llvm::SmallDenseMap<Term *, Placed, 16> done;
+  llvm::SmallVector<Placed, 4> sizeSources;
+  llvm::SmallVector<std::pair<AxisList, Size>, 2> dynamicSizes;
 };
 
 } // namespace hlokit::raising

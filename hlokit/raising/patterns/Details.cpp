@@ -1,3 +1,5 @@
+#include "hlokit/catalogue/Catalogue.h"
+#include "hlokit/raising/Scalar.h"
 #include "hlokit/raising/patterns/Match.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -8,17 +10,10 @@
 using namespace mlir;
 using namespace mlir::stablehlo;
 
-namespace hlokit::patterns {
+namespace hlokit::raising {
 namespace {
 
-std::optional<double> splatOf(Operation *constant) {
-  auto splat = dyn_cast<SplatElementsAttr>(constant->getAttr("value"));
-  if (splat && isa<FloatType>(splat.getElementType()))
-    return splat.getSplatValue<APFloat>().convertToDouble();
-  if (splat && splat.getElementType().isInteger())
-    return splat.getSplatValue<APInt>().roundToDouble(!splat.getElementType().isUnsignedInteger());
-  return std::nullopt;
-}
+std::optional<double> splatOf(Operation *constant) { return numberIn(constant->getAttr("value")); }
 
 /// Whether a constant is `number`, rounded to its type.
 bool holds(Operation *constant, double number) {
@@ -134,6 +129,22 @@ Attribute chloAttributesOf(Operation *op) {
   return own ? own : DictionaryAttr::get(op->getContext());
 }
 
+/// Floats are compared after rounding to the program's type, and `compareAxes` sees to dimensions.
+bool areSameOperation(const catalogue::Entry &entry, CompositeOp a, CompositeOp b) {
+  auto agree = [&](const catalogue::AttributeSpec &spec) {
+    Attribute x = a.getCompositeAttributes().get(spec.name);
+    Attribute y = b.getCompositeAttributes().get(spec.name);
+    if (x == y || (x && y && hasRows(a) && spec.form >= catalogue::AttributeSpec::Axis))
+      return true;
+    auto type = dyn_cast<FloatType>(getElementTypeOrSelf(b.getType(0)));
+    return type && isa_and_present<FloatAttr>(x) && isa_and_present<FloatAttr>(y) &&
+           FloatAttr::get(type, cast<FloatAttr>(x).getValueAsDouble()).getValueAsDouble() ==
+               cast<FloatAttr>(y).getValueAsDouble();
+  };
+  return a.getName() == b.getName() && catalogue::isValid(a) && catalogue::isValid(b) &&
+         llvm::all_of(entry.attributes, agree);
+}
+
 bool haveEqualAttributes(Operation *a, Operation *b) {
   if (isa<ReshapeOp, DynamicReshapeOp>(a))
     return seamsOf(a) == seamsOf(b);
@@ -143,11 +154,17 @@ bool haveEqualAttributes(Operation *a, Operation *b) {
     return areEqualSlices(slice, cast<SliceOp>(b));
   if (auto pad = dyn_cast<PadOp>(a))
     return areEqualPads(pad, cast<PadOp>(b));
-  if (auto composite = dyn_cast<CompositeOp>(a))
+  if (auto composite = dyn_cast<CompositeOp>(a)) {
+    if (const catalogue::Entry *entry = catalogue::lookup(composite.getName()))
+      return areSameOperation(*entry, composite, cast<CompositeOp>(b));
     return composite.getName() == cast<CompositeOp>(b).getName() &&
            chloAttributesOf(a) == chloAttributesOf(b);
+  }
   if (auto compare = dyn_cast<CompareOp>(a))
     return compare.getComparisonDirection() == cast<CompareOp>(b).getComparisonDirection();
+  // What the further operands of a contraction mean is in its attributes.
+  if (auto dot = dyn_cast<DotGeneralOp>(a); dot && !dot.isPlain())
+    return a->getPropertiesAsAttribute() == b->getPropertiesAsAttribute();
   // `compareAxes` sees to their dimensions.
   if (isa<ConcatenateOp, DotGeneralOp, DynamicIotaOp, IotaOp, ReduceOp, ReverseOp, SortOp>(a))
     return true;
@@ -175,12 +192,14 @@ bool breaksMean(const Match &match, const Node &node) {
   if (node.kind != Node::Kind::Computed || !isa<DivOp, MulOp>(node.op(kExample)))
     return false;
   double power = isa<DivOp>(node.op(kExample)) ? 1 : -1;
-  return llvm::any_of(llvm::seq(2), [&](int first) {
-    auto counts = countsOf(match.nodes[node.operands[first].node]);
-    const Node &other = match.nodes[node.operands[1 - first].node];
-    return counts && other.kind == Node::Kind::Constant &&
-           holds(other.op(kExample), std::pow((*counts)[kExample], power)) &&
-           !bothHold(other, *counts, power);
+  return llvm::any_of(node.operands, [&](const Edge &sum) {
+    auto counts = countsOf(match.nodes[sum.node]);
+    return counts && llvm::any_of(node.operands, [&](const Edge &factor) {
+             const Node &other = match.nodes[factor.node];
+             return other.kind == Node::Kind::Constant &&
+                    holds(other.op(kExample), std::pow((*counts)[kExample], power)) &&
+                    !bothHold(other, *counts, power);
+           });
   });
 }
 
@@ -220,4 +239,4 @@ Objection compareDetails(const Match &match) {
   return {};
 }
 
-} // namespace hlokit::patterns
+} // namespace hlokit::raising

@@ -1,96 +1,173 @@
-#include "hlokit/ir/Callees.h"
+#include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/portable/Forms.h"
+#include "hlokit/raising/Constraints.h"
+#include "hlokit/raising/OpenCalls.h"
 #include "hlokit/raising/Patterns.h"
-#include "hlokit/raising/patterns/Graph.h"
+#include "hlokit/raising/patterns/Steps.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
 
-namespace hlokit {
+namespace hlokit::raising {
 namespace {
-
-using namespace patterns;
 
 constexpr size_t kMostOps = 500;
 
+using PatternsBySize = std::multimap<size_t, UserPattern, std::greater<>>;
+
+InFlightDiagnostic errorIn(func::FuncOp example) {
+  return emitError(example.getLoc(), "pattern @") << example.getName() << " ";
+}
+
 /// Exporters call every entry function the same, so then the file gives the name.
-std::string nameOf(func::FuncOp example, StringRef path) {
+FailureOr<CompositeInfo> describeExample(func::FuncOp example, StringRef fileName) {
   StringRef name = example.getName();
   if (name == "main" || name == "forward")
-    name = llvm::sys::path::stem(path);
+    name = fileName;
   if (auto given = example->getAttrOfType<StringAttr>("hlokit.name"))
     name = given;
-  return name.contains('.') ? name.str() : ("user." + name).str();
+  CompositeInfo info{name.contains('.') ? name.str() : ("user." + name).str()};
+  if (!stablehlo::CompositeOp::isValidName(info.name))
+    return emitError(example.getLoc(), "'")
+           << info.name << "' cannot be the name of a composite; one like 'acme.gelu' can";
+  if (auto attributes = example->getAttrOfType<DictionaryAttr>("hlokit.attributes"))
+    info.attributes = attributes;
+  if (auto version = example->getAttrOfType<IntegerAttr>("hlokit.version"))
+    info.version = version.getValue().getLimitedValue(INT32_MAX);
+  return info;
+}
+
+/// Inlines the calls, and takes out the sharding constraints.
+LogicalResult makePlain(func::FuncOp example, const SymbolTable &symbols) {
+  if (!example.getBody().hasOneBlock() || example.getNumResults() == 0)
+    return errorIn(example) << "needs a body of one block, and a result";
+  Callees callees(symbols);
+  if (Callees::Summary summary = callees.summarize(example);
+      summary.hasEffects || summary.recursive)
+    return errorIn(example) << "must have no side effects and no recursion";
+  for (bool isChanged = true; std::exchange(isChanged, false);) {
+    SmallVector<func::CallOp> calls;
+    example.walk([&](func::CallOp call) { calls.push_back(call); });
+    int64_t budget = 100 * kMostOps;
+    for (func::CallOp call : calls) {
+      func::FuncOp callee = callees.calleeOf(call);
+      if (!callee || !canCross(callee, callees, Crossing::Functions))
+        continue;
+      SmallVector<Operation *> copies;
+      call.replaceAllUsesWith(copyCallee(call, callees, copies));
+      call.erase();
+      isChanged = true;
+      if ((budget -= copies.size()) < 0)
+        return errorIn(example) << "has more than " << kMostOps << " ops";
+    }
+  }
+  return success();
+}
+
+LogicalResult checkCaptures(func::FuncOp example, NamedAttrList taken) {
+  using namespace stablehlo::Elements;
+  for (BlockArgument argument : example.getArguments()) {
+    unsigned number = argument.getArgNumber();
+    if (!example.getArgAttr(number, "hlokit.attribute"))
+      continue;
+    StringAttr name = capturedName(argument);
+    if (!name || name.empty() || taken.set(name, name))
+      return errorIn(example) << "needs a name of its own in the hlokit.attribute of argument "
+                              << number;
+    if (!stablehlo::isTensorOf(argument.getType(), Bool | Integer | Float, 0))
+      return errorIn(example) << "can only make an attribute of a scalar, but argument " << number
+                              << " is " << argument.getType();
+  }
+  return success();
 }
 
 /// The number of ops that an occurrence has to match.
-FailureOr<size_t> checkExample(func::FuncOp example, const SymbolTable &symbols) {
-  auto error = [&] { return emitError(example.getLoc(), "pattern @") << example.getName() << " "; };
-  if (!example.getBody().hasOneBlock() || example.getNumResults() == 0)
-    return error() << "needs a body of one block, and a result";
-  if (Callees::Summary summary = Callees(symbols).summarize(example);
-      summary.hasEffects || summary.recursive)
-    return error() << "must have no side effects and no recursion";
-
-  Graph graph(symbols);
-  SmallVector<Place> pending;
-  for (Value result : example.front().getTerminator()->getOperands()) {
-    Operation *op = graph.sourcesOf({result}).back().place.value.getDefiningOp();
-    if (!op || isConstant(op))
-      return error() << "has a result that only rearranges an argument or a constant";
-    pending.push_back({result});
-  }
-  DenseSet<std::pair<Value, const Frame *>> seen;
+FailureOr<size_t> checkExample(func::FuncOp example) {
+  SmallVector<Value> pending(example.front().getTerminator()->getOperands());
+  for (Value result : pending)
+    if (Operation *op = sourcesOf(result).back().getDefiningOp(); !op || isConstant(op))
+      return errorIn(example) << "has a result that only rearranges an argument or a constant";
+  DenseSet<Value> seen;
   while (!pending.empty()) {
-    auto [value, frame] = graph.sourcesOf(pending.pop_back_val()).back().place;
-    if (!seen.insert({value, frame}).second)
+    Value value = sourcesOf(pending.pop_back_val()).back();
+    if (!seen.insert(value).second)
       continue;
     if (seen.size() > kMostOps)
-      return error() << "has more than " << kMostOps << " ops";
+      return errorIn(example) << "has more than " << kMostOps << " ops";
     if (!isa<RankedTensorType>(value.getType()))
-      return error() << "may only hold ranked tensors, but has " << value.getType();
+      return errorIn(example) << "may only hold ranked tensors, but has " << value.getType();
     if (Operation *op = value.getDefiningOp())
-      for (Value operand : stepOf(op).operands)
-        pending.push_back({operand, frame});
+      pending.append(stepOf(op).operands);
   }
   for (BlockArgument argument : example.getArguments())
-    if (!seen.contains({argument, nullptr}))
-      return error() << "does not use argument " << argument.getArgNumber();
+    if (!seen.contains(argument))
+      return errorIn(example) << "does not use argument " << argument.getArgNumber();
   return seen.size();
+}
+
+/// Gives each pattern its form on the catalogue, where that differs or was written so.
+void raiseWithinExamples(ModuleOp module, MutableArrayRef<UserPattern *> patterns) {
+  auto copy = std::make_shared<OwningOpRef<ModuleOp>>(module.clone());
+  RaiseOptions all;
+  for (const catalogue::Entry *entry : catalogue::entries())
+    all.operations.insert(entry->name);
+  raiseOperations(**copy, all);
+  SymbolTable symbols(**copy);
+  for (UserPattern *pattern : patterns) {
+    auto example = symbols.lookup<func::FuncOp>(pattern->asWritten.function.getName());
+    // An attention drops a mask that hides nothing, and with it perhaps an argument.
+    if (llvm::none_of(example.getArguments(), [](Value each) { return each.use_empty(); }) &&
+        llvm::any_of(example.getOps<stablehlo::CompositeOp>(), catalogue::isValid))
+      pattern->onCatalogue = {example, copy};
+  }
+}
+
+LogicalResult addPatterns(OwningOpRef<ModuleOp> owned, StringRef fileName, Location location,
+                          PatternsBySize &bySize) {
+  auto module = std::make_shared<OwningOpRef<ModuleOp>>(std::move(owned));
+  HLOKIT_TRY(catalogue::verifyAll(**module));
+  (*module)->walk([](Operation *op) {
+    if (isShardingConstraint(op)) {
+      op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+      op->erase();
+    }
+  });
+  SymbolTable symbols(**module);
+  SmallVector<UserPattern *> added;
+  for (auto example : (*module)->getOps<func::FuncOp>()) {
+    if (!example.isPublic())
+      continue;
+    HLOKIT_TRY(makePlain(example, symbols));
+    FailureOr<size_t> size = checkExample(example);
+    HLOKIT_TRY(size);
+    FailureOr<CompositeInfo> info = describeExample(example, fileName);
+    HLOKIT_TRY(info);
+    HLOKIT_TRY(checkCaptures(example, info->attributes));
+    added.push_back(&bySize.emplace(*size, UserPattern{*info, {example, module}})->second);
+  }
+  if (added.empty())
+    return emitError(location, "a file of patterns needs a public function");
+  raiseWithinExamples(**module, added);
+  return success();
 }
 
 } // namespace
 
 FailureOr<std::vector<UserPattern>> loadPatterns(ArrayRef<std::string> paths,
-                                                 MLIRContext *context) {
-  std::multimap<size_t, UserPattern, std::greater<>> bySize;
+                                                 ArrayRef<ModuleOp> modules, MLIRContext *context) {
+  PatternsBySize bySize;
   for (const std::string &path : paths) {
-    auto file = std::make_shared<OwningOpRef<ModuleOp>>(loadProgram(path, context));
-    if (!*file)
+    OwningOpRef<ModuleOp> file = loadProgram(path, context);
+    if (!file)
       return failure();
-    SymbolTable symbols(**file);
-    size_t before = bySize.size();
-    for (auto example : (*file)->getOps<func::FuncOp>()) {
-      if (!example.isPublic())
-        continue;
-      FailureOr<size_t> size = checkExample(example, symbols);
-      HLOKIT_TRY(size);
-      CompositeInfo info{nameOf(example, path)};
-      if (auto attributes = example->getAttrOfType<DictionaryAttr>("hlokit.attributes"))
-        info.attributes = attributes;
-      if (auto version = example->getAttrOfType<IntegerAttr>("hlokit.version"))
-        info.version = version.getValue().getLimitedValue(INT32_MAX);
-      if (!stablehlo::CompositeOp::isValidName(info.name))
-        return emitError(example.getLoc(), "'")
-               << info.name << "' cannot be the name of a composite; one like 'acme.gelu' can";
-      bySize.emplace(*size, UserPattern{info, example, file});
-    }
-    if (bySize.size() == before)
-      return emitError(FileLineColLoc::get(context, path, 1, 1),
-                       "a file of patterns needs a public function");
+    HLOKIT_TRY(addPatterns(std::move(file), llvm::sys::path::stem(path),
+                           FileLineColLoc::get(context, path, 1, 1), bySize));
   }
+  for (ModuleOp module : modules)
+    HLOKIT_TRY(
+        addPatterns(module.clone(), module.getName().value_or("pattern"), module.getLoc(), bySize));
   auto sorted = llvm::make_second_range(bySize);
   return std::vector<UserPattern>(sorted.begin(), sorted.end());
 }
 
-} // namespace hlokit
+} // namespace hlokit::raising

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "hlokit/raising/patterns/Graph.h"
+#include "hlokit/raising/patterns/Steps.h"
 
-namespace hlokit::patterns {
+namespace hlokit::raising {
 
 /// Something of the example, and what stands for it in the program.
 template <typename T>
@@ -13,16 +13,17 @@ enum Side { kExample, kProgram };
 struct Edge {
   size_t node = 0;
   Pair<mlir::Value> values;
-  Pair<DimensionMap> dimensions;
 };
 
 struct Node {
-  enum class Kind { Argument, Constant, Computed };
+  /// `Captured` is an argument of the example that stands for any constant.
+  enum class Kind { Argument, Captured, Constant, Computed };
 
   mlir::Operation *op(Side side) const { return values[side].getDefiningOp(); }
 
   Kind kind;
   Pair<mlir::Value> values;
+  /// For a chain of sums or of products, all of its terms.
   llvm::SmallVector<Edge, 2> operands = {};
 };
 
@@ -42,7 +43,11 @@ Objection compareDetails(const Match &match);
 /// and the program may have more in front if they pass straight through.
 Objection compareAxes(const Match &match);
 
+/// Whether it is an elementwise composite of the catalogue, or a row-wise one that names its rows'
+/// dimensions. Such a one means the same at any rank.
+bool hasRows(mlir::Operation *op);
+
 /// The attribute that names dimensions of the op's first operand, or else of its result.
 llvm::SmallVector<int64_t> markedDimensions(mlir::Operation *op);
 
-} // namespace hlokit::patterns
+} // namespace hlokit::raising

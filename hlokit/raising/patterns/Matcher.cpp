@@ -1,73 +1,115 @@
 #include "hlokit/raising/patterns/Matcher.h"
 
-#include "hlokit/composite/Outliner.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
-namespace hlokit::patterns {
+namespace hlokit::raising {
 namespace {
 
 /// Bounds the search from one value, since each commutative op doubles the choices.
 constexpr int64_t kMostSteps = 4000;
+constexpr size_t kLongestChain = 6;
 
-bool isSame(const Place &a, const Place &b) { return a.value == b.value && a.frame == b.frame; }
+/// The op that makes `value`, if that goes on with a chain of sums or of products named `name`.
+Operation *chainLink(Value value, StringRef name) {
+  Operation *op = value.getDefiningOp();
+  bool chains =
+      name == stablehlo::AddOp::getOperationName() || name == stablehlo::MulOp::getOperationName();
+  return chains && op && stepOf(op).name == name ? op : nullptr;
+}
+
+/// The terms of an example's chain. A partial result that it uses elsewhere stays one term.
+SmallVector<Value> termsOfChain(const OpStep &step) {
+  SmallVector<Value> terms(step.operands);
+  for (size_t next = 0; next < terms.size() && terms.size() < kLongestChain;)
+    if (Operation *op = chainLink(terms[next], step.name); op && op->hasOneUse()) {
+      OpStep inner = stepOf(op);
+      terms[next] = inner.operands[0];
+      terms.push_back(inner.operands[1]);
+    } else {
+      ++next;
+    }
+  return terms;
+}
+
+Attribute attributeOf(Type type, double number) {
+  Builder builder(type.getContext());
+  if (isa<FloatType>(type))
+    return type.isF64() ? builder.getF64FloatAttr(number) : builder.getF32FloatAttr(number);
+  return type.isInteger(1) ? builder.getBoolAttr(number != 0)
+                           : Attribute(builder.getI64IntegerAttr(int64_t(number)));
+}
 
 } // namespace
 
-Matcher::Matcher(func::FuncOp example, Graph &examples, Graph &program)
-    : example(example), returned(example.front().getTerminator()->getOperands()),
-      examples(examples), program(program),
-      rootName(stepOf(examples.sourcesOf({returned[0]}).back().place.value.getDefiningOp()).name) {}
+PatternMatcher::PatternMatcher(func::FuncOp example, const Rewriter &program)
+    : example(example), returned(example.front().getTerminator()->getOperands()), program(program),
+      rootName(stepOf(sourcesOf(returned[0]).back().getDefiningOp()).name) {}
 
-std::optional<Occurrence> Matcher::find(Value root) {
+std::optional<Occurrence> PatternMatcher::find(Value root) {
   objection.clear();
-  SmallVector<Source, 4> sources = program.sourcesOf({root});
-  Operation *op = sources.back().place.value.getDefiningOp();
+  Operation *op = sourcesOf(root).back().getDefiningOp();
   if (!op || stepOf(op).name != rootName)
     return std::nullopt;
-  match = {.nodes = {}, .results = SmallVector<Edge, 1>(returned.size())};
-  agenda.clear();
-  places.clear();
-  covered.clear();
-  for (size_t position = returned.size(); position-- > 0;)
-    agenda.push_back({{Place{returned[position]}, Place{position ? nullptr : root}}, {}, position});
-  stepsLeft = kMostSteps;
-  if (!solve())
+  // Reordering comes second, so that its many choices never use up the steps of a plain match.
+  bool isFound = llvm::any_of(std::array{false, true}, [&](bool reorders) {
+    match = {.nodes = {}, .results = SmallVector<Edge, 1>(returned.size())};
+    agenda.clear();
+    covered.clear();
+    for (size_t position = returned.size(); position-- > 0;)
+      agenda.push_back({{returned[position], position ? nullptr : root}, {}, position});
+    stepsLeft = kMostSteps;
+    reordersChains = reorders;
+    return solve();
+  });
+  if (!isFound)
     return std::nullopt;
 
   Occurrence found;
-  found.operands.resize(example.getNumArguments());
-  for (const Node &node : match.nodes)
-    if (node.kind == Node::Kind::Argument)
-      found.operands[cast<BlockArgument>(node.values[kExample]).getArgNumber()] =
-          node.values[kProgram];
+  for (BlockArgument argument : example.getArguments()) {
+    Value value = match.nodes[nodeOf(argument)].values[kProgram];
+    if (StringAttr name = capturedName(argument))
+      found.attributes.set(
+          name, attributeOf(getElementTypeOrSelf(value), *program.facts().constantOf(value)));
+    else
+      found.operands.push_back(value);
+  }
   for (const Edge &result : match.results)
     found.results.push_back(result.values[kProgram]);
   found.ops.insert_range(covered);
   return found;
 }
 
+/// The number of nodes if there is none yet.
+size_t PatternMatcher::nodeOf(Value ours, Value theirs) const {
+  auto isIt = [&](const Node &node) {
+    return node.values[kExample] == ours && (!theirs || node.values[kProgram] == theirs);
+  };
+  return llvm::find_if(match.nodes, isIt) - match.nodes.begin();
+}
+
 // Each of these tries its choices in turn, and on failure leaves the search as it found it.
-bool Matcher::solve() {
+bool PatternMatcher::solve() {
   if (agenda.empty())
     return isComplete();
   if (--stepsLeft < 0)
     return false;
   Task task = agenda.pop_back_val();
-  if (task.places[kProgram].value ? solveEdge(task) : solveResult(task.position))
+  if (task.values[kProgram] ? solveEdge(task) : solveResult(task.position))
     return true;
   agenda.push_back(task);
   return false;
 }
 
-bool Matcher::isComplete() {
+bool PatternMatcher::isComplete() {
   stepsLeft -= match.nodes.size();
   // What lies within one call is found in its function.
-  SmallPtrSet<Operation *, 4> owners;
-  for (auto [node, place] : llvm::zip(match.nodes, places))
+  SmallPtrSet<Operation *, 4> calls;
+  for (const Node &node : match.nodes)
     if (node.kind == Node::Kind::Computed)
-      owners.insert(place[kProgram].outermostOp());
-  if (owners.size() == 1 && isa<func::CallOp>(*owners.begin()))
+      calls.insert(program.callOf(node.op(kProgram)));
+  if (calls.size() == 1 && *calls.begin())
     return false;
   Objection found = compareDetails(match);
   if (found.empty())
@@ -77,12 +119,12 @@ bool Matcher::isComplete() {
   return found.empty();
 }
 
-SmallVector<Value> Matcher::valuesNearMatch() const {
+SmallVector<Value> PatternMatcher::valuesNearMatch() const {
   constexpr size_t kMostValues = 256;
   Block *block = Value(match.results.front().values[kProgram]).getParentBlock();
   SetVector<Value> values;
-  for (auto [node, place] : llvm::zip(match.nodes, places))
-    if (node.kind != Node::Kind::Constant && !place[kProgram].frame)
+  for (const Node &node : match.nodes)
+    if (node.kind == Node::Kind::Argument || node.kind == Node::Kind::Computed)
       values.insert(node.values[kProgram]);
   for (size_t next = 0; next < values.size(); ++next)
     for (Operation *user : values[next].getUsers()) {
@@ -95,104 +137,142 @@ SmallVector<Value> Matcher::valuesNearMatch() const {
   });
 }
 
-bool Matcher::solveResult(size_t position) {
+bool PatternMatcher::solveResult(size_t position) {
   return llvm::any_of(valuesNearMatch(), [&](Value value) {
-    return solveEdge({{Place{returned[position]}, Place{value}}, {}, position});
+    return solveEdge({{returned[position], value}, {}, position});
   });
 }
 
-bool Matcher::solveEdge(const Task &task) {
-  SmallVector<Source, 4> ours = examples.sourcesOf(task.places[kExample]);
-  SmallVector<Source, 4> theirs = program.sourcesOf(task.places[kProgram]);
-  auto isRearranged = [](Sources sources) {
-    return llvm::any_of(sources.drop_back(), [](const Source &source) {
-      return !isa_and_present<func::CallOp>(source.place.value.getDefiningOp()) &&
-             isa<OpResult>(source.place.value);
-    });
-  };
-  if (isa<BlockArgument>(ours.back().place.value))
-    return solveArgument(task, ours.back(), theirs, isRearranged(ours));
+bool PatternMatcher::solveEdge(const Task &task) {
+  SmallVector<Value, 4> ours = sourcesOf(task.values[kExample]);
+  SmallVector<Value, 4> theirs = sourcesOf(task.values[kProgram]);
+  if (auto argument = dyn_cast<BlockArgument>(ours.back()))
+    return capturedName(argument) ? solveCaptured(task, argument)
+                                  : solveArgument(task, argument, theirs, ours.size() > 1);
   // A result takes in no more of what follows it than the example's does.
-  if (!task.user && !isRearranged(ours) && isRearranged(theirs))
+  if (!task.user && ours.size() == 1 && theirs.size() > 1)
     return false;
   return solveOp(task, ours.back(), theirs);
 }
 
-bool Matcher::solveArgument(const Task &task, const Source &ours, Sources theirs,
-                            bool isRearranged) {
-  size_t node = llvm::find_if(places, [&](auto &p) { return isSame(p[kExample], ours.place); }) -
-                places.begin();
-  bool isNew = node == places.size();
+bool PatternMatcher::solveArgument(const Task &task, Value argument, Values theirs,
+                                   bool isRearranged) {
+  size_t node = nodeOf(argument);
+  bool isNew = node == match.nodes.size();
   for (size_t step : llvm::seq(theirs.size())) {
     size_t chosen = isRearranged ? theirs.size() - 1 - step : step;
-    const Place &place = theirs[chosen].place;
-    if (place.frame || (!isNew && !isSame(places[node][kProgram], place)))
-      continue;
-    if (isNew) {
-      match.nodes.push_back({Node::Kind::Argument, {ours.place.value, place.value}});
-      places.push_back({ours.place, place});
-    }
-    if (link(task, node, ours, theirs, chosen))
+    if (isNew)
+      match.nodes.push_back({Node::Kind::Argument, {argument, theirs[chosen]}});
+    if (match.nodes[node].values[kProgram] == theirs[chosen] &&
+        link(task, node, theirs.take_front(chosen)))
       return true;
-    if (isNew) {
+    if (isNew)
       match.nodes.pop_back();
-      places.pop_back();
-    }
   }
   return false;
 }
 
-bool Matcher::solveOp(const Task &task, const Source &ours, Sources theirs) {
-  Pair<Place> pair{ours.place, theirs.back().place};
-  auto a = cast<OpResult>(pair[kExample].value);
-  auto b = dyn_cast<OpResult>(pair[kProgram].value);
+bool PatternMatcher::solveCaptured(const Task &task, Value argument) {
+  const Facts &facts = program.facts();
+  std::optional<double> number = facts.constantOf(task.values[kProgram]);
+  size_t node = nodeOf(argument);
+  bool isNew = node == match.nodes.size();
+  if (!number || (!isNew && number != facts.constantOf(match.nodes[node].values[kProgram])))
+    return false;
+  // The ops that compute the constant go into the decomposition.
+  SetVector<Value> parts;
+  parts.insert(task.values[kProgram]);
+  for (size_t next = 0; next < parts.size() && --stepsLeft >= 0; ++next)
+    for (Value operand : parts[next].getDefiningOp()->getOperands())
+      if (facts.constantOf(operand))
+        parts.insert(operand);
+  if (isNew)
+    match.nodes.push_back({Node::Kind::Captured, {argument, task.values[kProgram]}});
+  if (stepsLeft >= 0 && link(task, node, parts.getArrayRef()))
+    return true;
+  if (isNew)
+    match.nodes.pop_back();
+  return false;
+}
+
+bool PatternMatcher::solveOp(const Task &task, Value ours, Values theirs) {
+  auto a = cast<OpResult>(ours);
+  auto b = dyn_cast<OpResult>(theirs.back());
   if (!b || a.getResultNumber() != b.getResultNumber())
     return false;
-  Step expected = stepOf(a.getOwner()), found = stepOf(b.getOwner());
+  OpStep expected = stepOf(a.getOwner()), found = stepOf(b.getOwner());
   if (expected.name != found.name || expected.operands.size() != found.operands.size())
     return false;
-  size_t node =
-      llvm::find_if(places, [&](auto &p) { return llvm::equal(p, pair, isSame); }) - places.begin();
-  if (node < places.size())
-    return link(task, node, ours, theirs, theirs.size() - 1);
+  if (size_t node = nodeOf(a, b); node < match.nodes.size())
+    return link(task, node, theirs);
 
-  size_t tasks = agenda.size(), count = expected.operands.size();
-  match.nodes.push_back({isConstant(a.getOwner()) ? Node::Kind::Constant : Node::Kind::Computed,
-                         {a, b},
-                         SmallVector<Edge, 2>(count)});
-  places.push_back(pair);
-  bool commutes = a.getOwner()->hasTrait<OpTrait::IsCommutative>() && count == 2 &&
+  match.nodes.push_back(
+      {isConstant(a.getOwner()) ? Node::Kind::Constant : Node::Kind::Computed, {a, b}});
+  SmallVector<Value> terms = reordersChains ? termsOfChain(expected) : SmallVector<Value>();
+  bool commutes = a.getOwner()->hasTrait<OpTrait::IsCommutative>() && found.operands.size() == 2 &&
                   !llvm::all_equal(found.operands) && !llvm::all_equal(expected.operands);
-  for (size_t swap = 0; swap <= commutes; ++swap) {
-    for (size_t position = count; position-- > 0;)
-      agenda.push_back({{Place{expected.operands[position], pair[kExample].frame},
-                         Place{found.operands[position ^ swap], pair[kProgram].frame}},
-                        node,
-                        position});
-    if (link(task, node, ours, theirs, theirs.size() - 1))
-      return true;
-    agenda.truncate(tasks);
-  }
+  if (terms.size() > expected.operands.size()
+          ? solveChain(task, theirs, terms, found.operands, 0)
+          : solveOperands(task, theirs, expected.operands, found.operands) ||
+                (commutes && solveOperands(task, theirs, expected.operands,
+                                           {found.operands[1], found.operands[0]})))
+    return true;
   match.nodes.pop_back();
-  places.pop_back();
   return false;
 }
 
-bool Matcher::link(const Task &task, size_t node, const Source &ours, Sources theirs,
-                   size_t chosen) {
+/// Pairs these as the operands of the last node.
+bool PatternMatcher::solveOperands(const Task &task, Values theirs, Values expected, Values found) {
+  size_t node = match.nodes.size() - 1, tasks = agenda.size();
+  match.nodes[node].operands.assign(expected.size(), {});
+  for (size_t position = expected.size(); position-- > 0;)
+    agenda.push_back({{expected[position], found[position]}, node, position});
+  if (link(task, node, theirs))
+    return true;
+  agenda.truncate(tasks);
+  return false;
+}
+
+/// Takes the program's chain apart, beyond its first `settled` terms, until it has as many as the
+/// example's. Then it tries them in each order.
+bool PatternMatcher::solveChain(const Task &task, Values theirs, Values expected,
+                                SmallVector<Value> found, size_t settled) {
+  if (found.size() == expected.size()) {
+    auto order = llvm::to_vector(llvm::seq(found.size()));
+    do {
+      if (solveOperands(task, theirs, expected,
+                        llvm::map_to_vector(order, [&](size_t each) { return found[each]; })))
+        return true;
+    } while (stepsLeft >= 0 && std::next_permutation(order.begin(), order.end()));
+    return false;
+  }
+  StringRef name = stepOf(theirs.back().getDefiningOp()).name;
+  for (size_t next = settled; next < found.size(); ++next)
+    if (Operation *op = chainLink(found[next], name)) {
+      SmallVector<Value> longer = found;
+      OpStep inner = stepOf(op);
+      longer[next] = inner.operands[0];
+      longer.push_back(inner.operands[1]);
+      covered.push_back(op);
+      if (solveChain(task, theirs, expected, std::move(longer), next))
+        return true;
+      covered.pop_back();
+    }
+  return false;
+}
+
+/// Ends an edge in `node`, and takes the ops of `passed` into the occurrence.
+bool PatternMatcher::link(const Task &task, size_t node, Values passed) {
   Edge &edge =
       task.user ? match.nodes[*task.user].operands[task.position] : match.results[task.position];
-  edge = {node,
-          {task.places[kExample].value, task.places[kProgram].value},
-          {ours.dimensions, theirs[chosen].dimensions}};
+  edge = {node, task.values};
   size_t before = covered.size();
-  bool isInside = match.nodes[node].kind != Node::Kind::Argument;
-  for (const Source &source : theirs.take_front(chosen + isInside))
-    covered.push_back(source.place.outermostOp());
+  for (Value value : passed)
+    covered.push_back(value.getDefiningOp());
   if (solve())
     return true;
   covered.truncate(before);
   return false;
 }
 
-} // namespace hlokit::patterns
+} // namespace hlokit::raising

@@ -1,18 +1,15 @@
-#include "hlokit/ir/Callees.h"
 #include "hlokit/raising/Patterns.h"
 #include "hlokit/raising/patterns/Matcher.h"
-#include "llvm/ADT/StringSet.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 
-namespace hlokit {
+namespace hlokit::raising {
 namespace {
 
-using namespace patterns;
-
 /// The ops of an occurrence in an order that runs, and the values that they take from outside.
-struct Slice {
-  explicit Slice(const Occurrence &found) : found(found) {
+struct OrderedOps {
+  explicit OrderedOps(const Occurrence &found) : found(found) {
     for (Value result : found.results)
       add(result);
   }
@@ -34,7 +31,7 @@ struct Slice {
 };
 
 /// The op before which the composite has all its inputs and precedes all its users, or null.
-Operation *positionFor(const Occurrence &found, const Slice &slice) {
+Operation *positionFor(const Occurrence &found, const OrderedOps &slice) {
   Operation *position = found.results.front().getDefiningOp();
   if (found.results.size() == 1)
     return position;
@@ -54,76 +51,66 @@ Operation *positionFor(const Occurrence &found, const Slice &slice) {
   return position;
 }
 
-class PatternRaiser {
-public:
-  PatternRaiser(const UserPattern &pattern, Outliner &outliner, bool explain)
-      : info(pattern.info), outliner(outliner), explain(explain), callees(outliner.symbolTable()),
-        exampleSymbols(**pattern.file), examples(exampleSymbols), program(outliner.symbolTable()),
-        matcher(pattern.example, examples, program) {}
+Objection replaceOccurrence(Rewriter &rewriter, CompositeInfo info, const Occurrence &found) {
+  OrderedOps slice(found);
+  if (llvm::any_of(slice.ops, [&](Operation *op) { return rewriter.hasEffects(op); }))
+    return "it holds an op that has side effects";
+  Operation *position = positionFor(found, slice);
+  if (!position)
+    return "one of its results is needed before its operands are ready";
+  for (NamedAttribute captured : found.attributes)
+    info.attributes.set(captured.getName(), captured.getValue());
 
-  void raiseIn(func::FuncOp function) {
-    replaced.clear();
-    SmallVector<Operation *> ops;
-    function.getBody().walk([&](Operation *op) { ops.push_back(op); });
-    for (Operation *op : ops)
-      for (Value root : op->getResults())
-        if (!root.use_empty() && !replaced.contains(op))
-          raiseAt(root);
-    llvm::erase_if(ops, [&](Operation *op) { return !replaced.contains(op); });
-    eraseUnused(ops);
-  }
-
-private:
-  void raiseAt(Value root) {
-    std::optional<Occurrence> found = matcher.find(root);
-    Objection objection = found ? replace(*found) : matcher.nearMiss();
-    if (explain && !objection.empty())
-      emitRemark(root.getLoc(), "not raised to ") << info.name << ": " << objection;
-    else if (explain && found)
-      emitRemark(root.getLoc(), "raised ") << info.name;
-  }
-
-  Objection replace(const Occurrence &found) {
-    Slice slice(found);
-    if (llvm::any_of(slice.ops, [&](Operation *op) { return callees.hasEffects(op); }))
-      return "it runs through a function that has side effects";
-    Operation *position = positionFor(found, slice);
-    if (!position)
-      return "one of its results is needed before its operands are ready";
-    OpBuilder builder(position);
-    auto composite = outliner.outline(builder, found.results.front().getLoc(), info, found.operands,
-                                      slice.ops, found.results);
-    for (auto [result, raised] : llvm::zip(found.results, composite.getResults()))
-      Value(result).replaceUsesWithIf(
-          raised, [&](OpOperand &use) { return !found.ops.contains(use.getOwner()); });
-    replaced.insert_range(slice.ops);
-    return {};
-  }
-
-  const CompositeInfo &info;
-  Outliner &outliner;
-  bool explain;
-  Callees callees;
-  SymbolTable exampleSymbols;
-  Graph examples, program;
-  Matcher matcher;
-  DenseSet<Operation *> replaced;
-};
+  auto write = [&](OpBuilder &builder, Draft &draft) {
+    auto copy = [&](OpBuilder &inside, ValueRange arguments) {
+      IRMapping copies;
+      copies.map(found.operands, arguments);
+      for (Operation *op : slice.ops)
+        for (auto [old, value] :
+             llvm::zip(op->getResults(), inside.clone(*op, copies)->getResults()))
+          copies.map(Value(old), draft.restateOfCopy(inside, old, value));
+      return llvm::map_to_vector(found.results,
+                                 [&](Value result) { return copies.lookupOrDefault(result); });
+    };
+    return SmallVector<Value>(
+        draft.composite(builder, found.results.front().getLoc(), info, found.operands, copy)
+            .getResults());
+  };
+  return rewriter
+      .replace(found.results, position, write,
+               [&](Operation *op) { return found.ops.contains(op); })
+      .str();
+}
 
 } // namespace
 
-void raisePattern(const UserPattern &pattern, ModuleOp module,
-                  function_ref<bool(stablehlo::CompositeOp)> isFinished, bool explain) {
-  llvm::StringSet<> finished;
-  module.walk([&](stablehlo::CompositeOp op) {
-    if (op.getName() == pattern.info.name || isFinished(op))
-      finished.insert(op.getDecomposition());
+void raisePattern(const CompositeInfo &info, func::FuncOp example, ModuleOp module,
+                  const RaiseOptions &options) {
+  auto isFinished = [&](stablehlo::CompositeOp op) {
+    return op.getName() == info.name || options.isRaised(op);
+  };
+  Rewriter::forEachFunction(module, Crossing::Functions, isFinished, [&](Rewriter &rewriter) {
+    PatternMatcher matcher(example, rewriter);
+    const Facts &facts = rewriter.facts();
+    DenseSet<Operation *> replaced;
+    auto raiseAt = [&](Value root) {
+      Location location = root.getLoc();
+      std::optional<Occurrence> found = matcher.find(root);
+      Objection objection = found ? replaceOccurrence(rewriter, info, *found) : matcher.nearMiss();
+      bool isRaised = found && objection.empty();
+      if (isRaised)
+        replaced.insert_range(found->ops);
+      if (options.explain && isRaised)
+        emitRemark(location, "raised ") << info.name;
+      else if (options.explain && !objection.empty())
+        emitRemark(location, "not raised to ") << info.name << ": " << objection;
+      return isRaised;
+    };
+    for (Operation *op : rewriter.select([](Operation *op) { return op->getNumResults() != 0; }))
+      if (facts.contains(op) && !replaced.contains(op))
+        (void)llvm::any_of(op->getResults(),
+                           [&](Value root) { return !root.use_empty() && raiseAt(root); });
   });
-  Outliner outliner(module);
-  PatternRaiser raiser(pattern, outliner, explain);
-  for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
-    if (!finished.contains(function.getName()))
-      raiser.raiseIn(function);
 }
 
-} // namespace hlokit
+} // namespace hlokit::raising

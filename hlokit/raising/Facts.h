@@ -1,0 +1,53 @@
+#pragma once
+
+#include "hlokit/raising/Scalar.h"
+
+#include <map>
+
+namespace hlokit::raising {
+
+/// Asks the interpreter what a pointwise op makes of numbers, once for each distinct question.
+class ScalarFolder {
+public:
+  std::optional<double> fold(mlir::Operation *op, llvm::ArrayRef<double> operands);
+
+private:
+  std::map<llvm::SmallVector<uint64_t, 12>, std::optional<double>> answers;
+};
+
+/// What is known of each op of a function that is alive. Matchers ask for the same op many times.
+class Facts {
+public:
+  explicit Facts(ScalarFolder &folder) : folder(folder) {}
+
+  /// Adds all ops of the region, with positions that grow along it.
+  void addAll(mlir::Region &region);
+  /// The ops that it reads must have been added.
+  void add(mlir::Operation *op, int64_t position);
+  void erase(mlir::Operation *op) { known.erase(op); }
+  bool contains(mlir::Operation *op) const { return known.contains(op); }
+
+  /// No greater than that of its users, and -1 for null. An op that is made takes the position of
+  /// the one that it is put before.
+  int64_t positionOf(mlir::Operation *op) const { return of(op).position; }
+  Kind kindOf(mlir::Operation *op) const { return of(op).kind; }
+
+  /// The one number that all elements of `value` are, if that follows from constants alone.
+  std::optional<double> constantOf(mlir::Value value) const {
+    return of(value.getDefiningOp()).constant;
+  }
+
+private:
+  struct OfOp {
+    int64_t position = -1;
+    Kind kind = Kind::Opaque;
+    std::optional<double> constant = std::nullopt;
+  };
+  OfOp of(mlir::Operation *op) const { return op ? known.lookup(op) : OfOp(); }
+  std::optional<double> fold(mlir::Operation *op) const;
+
+  ScalarFolder &folder;
+  llvm::DenseMap<mlir::Operation *, OfOp> known;
+};
+
+} // namespace hlokit::raising
