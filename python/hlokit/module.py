@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hlokit import _core
 from hlokit._arrays import Array
 from hlokit._engine import Engine
+from hlokit._rewriting import Choice, checked_choice
 
 Kernel = Callable[..., Any]
 """Gets operands as read-only arrays and attributes as keywords, and returns an array or a tuple of them."""
@@ -61,6 +62,28 @@ class Module:
     def composites(self) -> list[Composite]:
         """The outermost composites in program order, through regions and calls."""
         return self._core.composites(Composite)
+
+    def ops(self) -> list[_core.Op]:
+        """Read-only views of the ops of every function, in the order of the text, each before those in its regions."""
+        return _core.ops(self._core)
+
+    def wrap(self, choose: Callable[[_core.Op], Choice]) -> "Module":
+        """A new module in which each op for which `choose` gives `(name, attributes)` is a composite of that name."""
+        return Module(_core.wrap(self._core, lambda op: checked_choice(op, choose(op))))
+
+    def replace(self, name: str, provide: Callable[[_core.Op], "Module | None"]) -> "Module":
+        """A new module in which the composites or ops of this name call the module that `provide` gives for them.
+
+        `provide` is asked once for each distinct op, and None leaves those as they are.
+        """
+
+        def checked(op: _core.Op) -> _core.Module | None:
+            answer = provide(op)
+            if answer is not None and not isinstance(answer, Module):
+                raise TypeError(f"expected None or a Module for {op!r}, not {answer!r}")
+            return answer and answer._core
+
+        return Module(_core.replace(self._core, name, checked))
 
     @property
     def inputs(self) -> list[Port]:
