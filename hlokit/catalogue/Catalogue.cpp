@@ -14,7 +14,9 @@ ArrayRef<const Entry *> entries() {
     std::vector<const Entry *> list;
     for (const FormulaEntry &entry : formulaEntries())
       list.push_back(&entry);
-    list.insert(list.end(), {&ropeEntry(), &attentionEntry()});
+    list.insert(list.end(), {&ropeEntry(), &attentionEntry(), &embeddingEntry(),
+                             &cacheUpdateEntry(), &resizeEntry(), &averagePoolEntry(), &topKEntry(),
+                             &argmaxEntry(), &quantizeEntry(), &dequantizeEntry()});
     return list;
   }();
   return all;
