@@ -23,7 +23,8 @@ std::optional<double> runOnScalars(Operation *op, ArrayRef<double> operands) {
     scalars.push_back(
         DenseElementsAttr::get(type, Attribute(elementOf(type.getElementType(), number))));
   }
-  Operation *copy = OpBuilder::atBlockEnd(&block).clone(*op);
+  Operation *copy = op->clone();
+  block.push_back(copy);
   copy->setOperands(block.getArguments());
   copy->getResult(0).setType(scalarLike(op->getResult(0)));
   FailureOr<SmallVector<DenseElementsAttr>> results = evaluateConstants(copy, scalars);
