@@ -35,9 +35,7 @@ llvm::MapVector<Operation *, bool> reachableSteps(func::FuncOp entry) {
       if (isControlFlow(op))
         for (Region &region : op->getRegions())
           pending.emplace_back(&region.front(), isOutside);
-      StringAttr name = calleeName(op);
-      if (auto callee = name ? symbols.lookup<func::FuncOp>(name) : nullptr;
-          callee && !callee.isExternal())
+      if (func::FuncOp callee = Callees(symbols).calleeOf(op); callee && !callee.isExternal())
         pending.emplace_back(&callee.front(), isOutside && !isa<CompositeOp>(op));
     }
   }

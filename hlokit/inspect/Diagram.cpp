@@ -187,8 +187,7 @@ private:
   }
 
   void addOp(Operation *op, Scope &scope, int box, unsigned depth) {
-    StringAttr name = calleeName(op);
-    auto callee = name ? symbols.lookup<func::FuncOp>(name) : nullptr;
+    func::FuncOp callee = Callees(symbols).calleeOf(op);
     bool canOpen = isControlFlow(op) || (callee && !callee.isExternal());
     hasClosedBoxes |= canOpen && depth == 0;
     auto operands = llvm::map_to_vector(op->getOperands(),

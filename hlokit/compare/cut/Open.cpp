@@ -15,7 +15,7 @@ FailureOr<Case> withCallsOpened(const Case &whole, ArrayRef<Operation *> calls) 
   SymbolTable symbols(*module);
   for (Operation *original : calls) {
     Operation *call = copies.lookup(original);
-    auto callee = symbols.lookup<func::FuncOp>(calleeName(call));
+    func::FuncOp callee = Callees(symbols).calleeOf(call);
     if (!callee || !callee.getBody().hasOneBlock() || callee->isAncestor(call) ||
         callee.getArgumentTypes() != call->getOperandTypes() ||
         callee.getResultTypes() != call->getResultTypes())

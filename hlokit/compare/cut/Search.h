@@ -19,10 +19,9 @@ struct Culprit {
 /// Say that a back end mistakes `add` followed by `rsqrt`, in steps 40 and 41 of 300:
 ///
 ///  1. Halving finds the shortest start of the program that fails, steps 0 to 41. So 41 is needed.
-///  2. Step 41 alone passes. Of the steps before it, its own operands come first, and it takes 1,
-///  2,
-///     4 and so on until they fail. The first is enough here. Then it halves back, to find another
-///     step that is needed, and repeats this with those that are left.
+///  2. Step 41 alone passes. Of the steps before it, its own operands come first, and it takes
+///     twice as many each time until they fail. The first is enough here. Then it halves back, to
+///     find another step that is needed, and repeats this with those that are left.
 ///  3. If what is left has a call, a composite, a branch or a loop, it tries the ops inside, and if
 ///     those fail too it starts again with them. Otherwise the fault is in the composite's kernel.
 class Search {

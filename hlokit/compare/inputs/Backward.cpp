@@ -120,12 +120,12 @@ std::optional<int64_t> iotaLength(Value value) {
   return tensorType(iota).getDimSize(iota.getIotaDimension());
 }
 
-Needs *NeedsTracer::needsOf(Value value) {
+InputNeeds *NeedsTracer::needsOf(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   return argument && argument.getOwner() == entry ? &arguments[argument.getArgNumber()] : nullptr;
 }
 
-Needs *NeedsTracer::argumentBehind(Value value) {
+InputNeeds *NeedsTracer::argumentBehind(Value value) {
   // A loop over layers takes a slice of weights that it carries unchanged.
   for (int steps = 0; steps < 8 && !needsOf(value = plainSource(value)); ++steps) {
     Operation *op = value.getDefiningOp();
@@ -140,11 +140,11 @@ Needs *NeedsTracer::argumentBehind(Value value) {
 
 void NeedsTracer::needPositive(Value start) {
   walkBack(start, positive, [&](Value value, SmallVectorImpl<Value> &next) {
-    if (Needs *needs = needsOf(value))
+    if (InputNeeds *needs = needsOf(value))
       needs->isPositive = true;
     Operation *op = value.getDefiningOp();
     if (isa_and_present<SubtractOp>(op) && splatValue(op->getOperand(0)) > 0)
-      need(op->getOperand(1), &Needs::isWithinOne);
+      need(op->getOperand(1), &InputNeeds::isWithinOne);
     else if (isa_and_present<MulOp>(op) &&
              plainSource(op->getOperand(0)) == plainSource(op->getOperand(1)))
       return;
@@ -157,10 +157,10 @@ void NeedsTracer::needPositive(Value start) {
   });
 }
 
-void NeedsTracer::need(Value start, bool Needs::*flag) {
+void NeedsTracer::need(Value start, bool InputNeeds::*flag) {
   DenseSet<Value> seen;
   walkBack(start, seen, [&](Value value, SmallVectorImpl<Value> &next) {
-    if (Needs *needs = needsOf(value))
+    if (InputNeeds *needs = needsOf(value))
       needs->*flag = true;
     if (Operation *op = value.getDefiningOp();
         isa_and_present<AddOp, MulOp, DivOp, NegOp, AbsOp>(op))
@@ -170,11 +170,11 @@ void NeedsTracer::need(Value start, bool Needs::*flag) {
   });
 }
 
-void NeedsTracer::needRange(Value start, IntegerRange whole, bool Needs::*flag) {
+void NeedsTracer::needRange(Value start, IntegerRange whole, bool InputNeeds::*flag) {
   DenseSet<Value> seen;
   for (SmallVector<RangeOfValue> pending{{start, whole}}; !pending.empty();) {
     auto [value, range] = pending.pop_back_val();
-    if (Needs *needs = needsOf(value)) {
+    if (InputNeeds *needs = needsOf(value)) {
       needs->narrow(range);
       if (flag)
         needs->*flag = true;

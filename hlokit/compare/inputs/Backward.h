@@ -9,29 +9,29 @@ namespace hlokit {
 
 class NeedsTracer {
 public:
-  NeedsTracer(mlir::func::FuncOp function, std::vector<Needs> &arguments)
+  NeedsTracer(mlir::func::FuncOp function, std::vector<InputNeeds> &arguments)
       : entry(&function.front()), arguments(arguments) {}
 
   /// Through sums and products, up to what cannot be negative, such as a square.
   void needPositive(mlir::Value value);
 
   /// Through offsets and factors, up to what clamps it. `flag` is set too.
-  void needRange(mlir::Value value, IntegerRange range, bool Needs::*flag = nullptr);
+  void needRange(mlir::Value value, IntegerRange range, bool InputNeeds::*flag = nullptr);
 
   /// Through conjunctions, to the ranges that comparisons with constants give.
   void needTrue(mlir::Value condition);
 
   /// Through whatever moves, scales or adds elements.
-  void need(mlir::Value value, bool Needs::*flag);
+  void need(mlir::Value value, bool InputNeeds::*flag);
 
   /// Those of the argument that `value` is, apart from its layout and type; null if there is none.
-  Needs *argumentBehind(mlir::Value value);
+  InputNeeds *argumentBehind(mlir::Value value);
 
 private:
-  Needs *needsOf(mlir::Value value);
+  InputNeeds *needsOf(mlir::Value value);
 
   mlir::Block *entry;
-  std::vector<Needs> &arguments;
+  std::vector<InputNeeds> &arguments;
   llvm::DenseSet<mlir::Value> positive;
 };
 

@@ -43,7 +43,7 @@ double tiedValue(uint64_t bits, ArrayRef<double> thresholds, bool isWhole) {
   return isWhole ? threshold + step / 2 : threshold * (1 + step / 2 * 0.25);
 }
 
-double drawFloat(int64_t index, uint64_t key, ArrayRef<int64_t> shape, const Needs &needs,
+double drawFloat(int64_t index, uint64_t key, ArrayRef<int64_t> shape, const InputNeeds &needs,
                  const ArrayRecipe &recipe) {
   int64_t side = shape.size() >= 2 ? shape.back() : 0;
   if (recipe.keepsDomain && needs.isWellConditioned && side && shape.end()[-2] == side) {
@@ -68,7 +68,7 @@ double drawFloat(int64_t index, uint64_t key, ArrayRef<int64_t> shape, const Nee
   return needs.isWithinOne ? 0.98 * std::tanh(value) : value;
 }
 
-Tensor drawFloats(ElementType type, ArrayRef<int64_t> shape, const Needs &needs,
+Tensor drawFloats(ElementType type, ArrayRef<int64_t> shape, const InputNeeds &needs,
                   const ArrayRecipe &recipe, double largest) {
   if (isComplex(type))
     return generate<std::complex<double>>(ElementType::C128, type, shape, [&](int64_t i) {
@@ -89,7 +89,8 @@ using WideInteger = __int128;
 
 /// What the type can hold, and the program allows.
 std::pair<WideInteger, WideInteger> allowedIntegers(Type element, ElementType type,
-                                                    const Needs &needs, const ArrayRecipe &recipe) {
+                                                    const InputNeeds &needs,
+                                                    const ArrayRecipe &recipe) {
   WideInteger low = isSigned(type) ? -(WideInteger(1) << (bitWidth(type) - 1)) : 0;
   WideInteger high = low + (WideInteger(1) << bitWidth(type)) - 1;
   if (auto quantized = dyn_cast<quant::QuantizedType>(element))
@@ -112,8 +113,8 @@ std::pair<WideInteger, WideInteger> allowedIntegers(Type element, ElementType ty
   return {first, std::max(first, within(range.high))};
 }
 
-Tensor drawIntegers(Type element, ElementType type, ArrayRef<int64_t> shape, const Needs &needs,
-                    const ArrayRecipe &recipe) {
+Tensor drawIntegers(Type element, ElementType type, ArrayRef<int64_t> shape,
+                    const InputNeeds &needs, const ArrayRecipe &recipe) {
   auto [first, last] = allowedIntegers(element, type, needs, recipe);
   WideInteger low = first, high = last;
   if (needs.isDistinct || needs.isSorted)
@@ -161,7 +162,7 @@ Tensor drawBooleans(ArrayRef<int64_t> shape, const ArrayRecipe &recipe) {
 
 } // namespace
 
-Tensor drawArray(Type element, ArrayRef<int64_t> shape, const Needs &needs,
+Tensor drawArray(Type element, ArrayRef<int64_t> shape, const InputNeeds &needs,
                  const ArrayRecipe &recipe) {
   ElementType type = *elementTypeOf(element);
   if (type == ElementType::Bool)

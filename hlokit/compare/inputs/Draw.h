@@ -26,7 +26,7 @@ struct ArrayRecipe {
 };
 
 /// Throws RunError if it is too large.
-Tensor drawArray(mlir::Type elementType, llvm::ArrayRef<int64_t> shape, const Needs &needs,
+Tensor drawArray(mlir::Type elementType, llvm::ArrayRef<int64_t> shape, const InputNeeds &needs,
                  const ArrayRecipe &recipe);
 
 } // namespace hlokit

@@ -57,13 +57,13 @@ private:
     else if (auto gradient = dyn_cast<BatchNormGradOp>(op))
       tracer.needPositive(gradient.getVariance());
     else if (isAmong({"chlo.asin", "chlo.acos", "chlo.atanh", "chlo.erf_inv"}))
-      tracer.need(op->getOperand(0), &Needs::isWithinOne);
+      tracer.need(op->getOperand(0), &InputNeeds::isWithinOne);
     else if (name == "chlo.acosh")
-      tracer.need(op->getOperand(0), &Needs::isAboveOne);
+      tracer.need(op->getOperand(0), &InputNeeds::isAboveOne);
     else if (isa<CholeskyOp, TriangularSolveOp>(op) || target.starts_with("lapack_"))
-      tracer.need(op->getOperand(0), &Needs::isWellConditioned);
+      tracer.need(op->getOperand(0), &InputNeeds::isWellConditioned);
     else if (isa<DivOp, RemOp>(op) && holdsIntegers(op->getResult(0)))
-      tracer.need(op->getOperand(1), &Needs::isNonzero);
+      tracer.need(op->getOperand(1), &InputNeeds::isNonzero);
     else if (isGuard(op) || target == "shape_assertion")
       tracer.needTrue(op->getOperand(0));
   }
@@ -73,7 +73,7 @@ private:
       GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
       readStarts(gather.getOperand(), gather.getStartIndices(), numbers.getStartIndexMap(),
                  numbers.getIndexVectorDim(), gather.getSliceSizes(),
-                 gather.getIndicesAreSorted() ? &Needs::isSorted : nullptr);
+                 gather.getIndicesAreSorted() ? &InputNeeds::isSorted : nullptr);
     } else if (auto dynamic = dyn_cast<DynamicGatherOp>(op)) {
       GatherDimensionNumbersAttr numbers = dynamic.getDimensionNumbers();
       readStarts(op->getOperand(0), op->getOperand(1), numbers.getStartIndexMap(),
@@ -83,8 +83,8 @@ private:
       // Which of two writes to one place wins is left open.
       bool overwrites = llvm::hasSingleElement(op->getRegion(0).front());
       for (auto [flag, holds] :
-           {std::pair(&Needs::isDistinct, overwrites || scatter.getUniqueIndices()),
-            std::pair(&Needs::isSorted, scatter.getIndicesAreSorted())})
+           {std::pair(&InputNeeds::isDistinct, overwrites || scatter.getUniqueIndices()),
+            std::pair(&InputNeeds::isSorted, scatter.getIndicesAreSorted())})
         readStarts(op->getOperand(0), scatter.getScatterIndices(),
                    numbers.getScatterDimsToOperandDims(), numbers.getIndexVectorDim(), {},
                    holds ? flag : nullptr);
@@ -100,7 +100,7 @@ private:
   }
 
   void readStarts(Value table, Value indices, ArrayRef<int64_t> dimensions, int64_t vectorAxis,
-                  ArrayRef<int64_t> widths, bool Needs::*flag) {
+                  ArrayRef<int64_t> widths, bool InputNeeds::*flag) {
     auto joined = indices.getDefiningOp<ConcatenateOp>();
     bool isSplit = joined && joined.getDimension() == vectorAxis &&
                    joined->getNumOperands() == dimensions.size();
@@ -113,7 +113,7 @@ private:
   void readCounts(Operation *op) {
     constexpr double kMostRounds = 12, kLargestSize = 5;
     if (isa<CaseOp>(op)) {
-      if (Needs *needs = tracer.argumentBehind(unclamped(op->getOperand(0))))
+      if (InputNeeds *needs = tracer.argumentBehind(unclamped(op->getOperand(0))))
         needs->branches = std::max<int64_t>(needs->branches, op->getNumRegions());
     } else if (isa<DynamicIotaOp, DynamicReshapeOp, DynamicBroadcastInDimOp>(op)) {
       tracer.needRange(op->getOperands().back(), {1, kLargestSize});
@@ -143,7 +143,7 @@ private:
       return type && type.hasStaticShape() ? type.getShape() : ArrayRef<int64_t>();
     };
     auto markWeight = [&](Value value, ArrayRef<int64_t> summed) {
-      Needs *needs = staticShape(value).empty() ? nullptr : tracer.argumentBehind(value);
+      InputNeeds *needs = staticShape(value).empty() ? nullptr : tracer.argumentBehind(value);
       if (needs && !needs->fanIn)
         needs->fanIn = product(
             llvm::map_to_vector(summed, [&](int64_t axis) { return staticShape(value)[axis]; }));
@@ -164,7 +164,7 @@ private:
       for (Value operand : op->getOperands())
         if (auto type = dyn_cast<RankedTensorType>(plainSource(operand).getType());
             type && type.getRank() <= 1)
-          if (Needs *needs = tracer.argumentBehind(operand))
+          if (InputNeeds *needs = tracer.argumentBehind(operand))
             needs->isSpread = true;
     }
   }
@@ -184,7 +184,7 @@ private:
 
 } // namespace
 
-void Needs::narrow(IntegerRange other) {
+void InputNeeds::narrow(IntegerRange other) {
   IntegerRange both{std::max(range.low, other.low), std::min(range.high, other.high),
                     range.isBelowDynamicSize || other.isBelowDynamicSize};
   if (both.low <= both.high)

@@ -16,7 +16,7 @@ struct IntegerRange {
   bool isBelowDynamicSize = false;
 };
 
-struct Needs {
+struct InputNeeds {
   /// Keeps the range as it is if the two have nothing in common.
   void narrow(IntegerRange other);
 
@@ -39,7 +39,7 @@ struct ProgramNeeds {
   explicit ProgramNeeds(mlir::func::FuncOp function);
 
   /// By the number of the argument.
-  std::vector<Needs> arguments;
+  std::vector<InputNeeds> arguments;
   /// The constants that the program compares values with or clamps them to.
   std::vector<double> floatThresholds, integerThresholds;
 };

@@ -118,7 +118,7 @@ LogicalResult Trials::study(const Subject *other) {
                                          needs.arguments[input.argument.getArgNumber()]});
     hasWeights |= slot.needs.fanIn > 0;
     if (otherNeeds) {
-      const Needs &more = otherNeeds->arguments[second.argument.getArgNumber()];
+      const InputNeeds &more = otherNeeds->arguments[second.argument.getArgNumber()];
       slot.needs.narrow(more.range);
       slot.needs.isDistinct |= more.isDistinct;
     }
@@ -186,7 +186,7 @@ Tensors Trials::draw(unsigned number, unsigned caution, const DynamicSizes::Shap
       inputs.push_back(Tensor::token());
       continue;
     }
-    Needs needs = slot.needs;
+    InputNeeds needs = slot.needs;
     bool holdsFloats = isa<FloatType, ComplexType>(slot.element);
     bool isWeight = holdsFloats && (needs.fanIn || (hasWeights && needs.isSpread));
     double scale = caution >= OrdinaryScale ? 1 : isWeight ? kind.weights : kind.data;

@@ -34,7 +34,7 @@ private:
   /// Null for a token.
   struct Slot {
     mlir::Type element;
-    Needs needs;
+    InputNeeds needs;
   };
 
   mlir::LogicalResult study(const Subject *other);

@@ -84,9 +84,8 @@ LogicalResult reportFailedGuard(ModuleOp module, KnownValues &values) {
     for (Operation &op : surelyRun[next]->getRegion(0).getOps()) {
       if (isGuard(&op) && values.conditionOf(&op) == false)
         return reportGuard(&op, values);
-      if (StringAttr name = calleeName(&op))
-        if (auto callee = symbols.lookup<func::FuncOp>(name))
-          surelyRun.insert(callee);
+      if (func::FuncOp callee = Callees(symbols).calleeOf(&op))
+        surelyRun.insert(callee);
     }
   return success();
 }
