@@ -1,4 +1,4 @@
-"""Parsing with verification and printing beside jaxlib, and start-up beside mlir-opt."""
+"""Parsing with verification, printing and walking beside jaxlib, and start-up beside mlir-opt."""
 
 import tempfile
 from collections.abc import Iterator
@@ -44,6 +44,27 @@ def text_rows(ops: int, repeats: int) -> Iterator[Row]:
     yield Row(f"Print {ops:,} ops", *times, "jaxlib")
 
 
+def walk_row(ops: int = 100_000) -> Row:
+    """Each side reads every op's name and the shape of its results."""
+    text = program(ops)
+    ours, theirs = hlokit.parse(text), ir.Module.parse(text, context=mlir.make_ir_context())
+
+    def walk_with_jaxlib() -> list[tuple[str, list[list[int]]]]:
+        found = []
+
+        def visit(op: ir.Operation) -> ir.WalkResult:
+            found.append((op.name, [value.type.shape for value in op.results]))
+            return ir.WalkResult.ADVANCE
+
+        theirs.operation.walk(visit)
+        return found
+
+    times = best_in_turns(
+        lambda: [(op.name, [value.shape for value in op.results]) for op in ours.ops()], walk_with_jaxlib, 3
+    )
+    return Row(f"Walk {len(ours.ops()):,} ops in Python", *times, "jaxlib")
+
+
 def start_up_row() -> Row:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "empty.mlir")
@@ -58,4 +79,5 @@ def start_up_row() -> Row:
 def rows() -> Iterator[Row]:
     yield from text_rows(40_000, repeats=10)
     yield from text_rows(400_000, repeats=3)
+    yield walk_row()
     yield start_up_row()

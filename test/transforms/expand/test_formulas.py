@@ -49,7 +49,9 @@ def fma_operands(dtype, count, exponents):
         return np.ldexp(mantissas.astype(np.float64), rng.integers(*exponents, count) - bits).astype(dtype)
 
     a, b, short, other = draw(digits), draw(digits), draw(digits // 2 + 1), draw((digits + 1) // 2)
-    tiny = (short.astype(np.float64) * other.astype(np.float64) * rng.choice([-1, 1], count) * 8.0**-digits).astype(dtype)
+    tiny = (short.astype(np.float64) * other.astype(np.float64) * rng.choice([-1, 1], count) * 8.0**-digits).astype(
+        dtype
+    )
     return [np.concatenate(parts) for parts in ([a, a, short], [b, b, other], [-(a * b), draw(digits), tiny])]
 
 
@@ -79,14 +81,17 @@ def test_fma_keeps_infinities_zeros_and_what_almost_overflows(element):
 
 def test_a_split_fma_is_a_multiply_and_an_add():
     split = elementwise("fma", "f32", 1, 3).transform("stablehlo-compatibility-expander{target=1.0.0 split-fma}")
-    assert [line.split()[2] for line in split.text().splitlines() if " = " in line] == ["stablehlo.multiply", "stablehlo.add"]
+    assert [line.split()[2] for line in split.text().splitlines() if " = " in line] == [
+        "stablehlo.multiply",
+        "stablehlo.add",
+    ]
 
 
 @pytest.mark.parametrize("element", ["f16", "f32", "f64"])
 def test_powers_of_two_are_exact(element, xla):
     limits = np.finfo(DTYPES[element])
     exponents = np.arange(limits.minexp, limits.maxexp).astype(limits.dtype)
-    powers = np.exp2(exponents)
+    powers = np.ldexp(np.ones_like(exponents), exponents.astype(int))
     for op, x, expected in ("exp2", exponents, powers), ("log2", powers, exponents):
         artifact = elementwise(op, element, len(x)).serialize("1.0.0")
         np.testing.assert_array_equal(hlokit.parse(artifact).run(x)[0], expected)
