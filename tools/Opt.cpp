@@ -4,6 +4,7 @@
 #include "hlokit/portable/ExportFolder.h"
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
+#include "hlokit/support/OtherDialects.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
@@ -88,6 +89,14 @@ Buffer load(StringRef path, StringRef function, MLIRContext &context) {
   return bytes.empty() ? nullptr : copyBuffer(bytes, name);
 }
 
+void addLastPass(MlirOptMainConfig &config, std::unique_ptr<Pass> (*create)()) {
+  config.setPassPipelineSetupFn([given = config, create](PassManager &passes) {
+    LogicalResult result = given.setupPassPipeline(passes);
+    passes.addPass(create());
+    return result;
+  });
+}
+
 } // namespace
 
 LogicalResult opt(CommandLine line, MLIRContext &context) {
@@ -106,17 +115,16 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (!config.shouldEmitBytecode() && !OpPrintingFlags().shouldPrintDebugInfo())
-    config.setPassPipelineSetupFn([given = config](PassManager &passes) {
-      LogicalResult result = given.setupPassPipeline(passes);
-      passes.addPass(createKeepArgumentNamesPass());
-      return result;
-    });
+    addLastPass(config, createKeepArgumentNamesPass);
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   Buffer input;
   if (!config.shouldShowDialects() && !config.shouldListPasses()) {
     input = load(inputPath, function, context);
     if (!input)
       return failure();
+    if (!config.shouldAllowUnregisteredDialects() &&
+        mayHoldOtherAttributes(input->getBuffer(), &context))
+      addLastPass(config.allowUnregisteredDialects(true), createRefuseOtherOpsPass);
   }
   return writeFile(outputPath, &context, [&](raw_ostream &os) {
     TextStream text(os);

@@ -7,6 +7,7 @@
 #include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Limits.h"
+#include "hlokit/support/OtherDialects.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
@@ -53,9 +54,13 @@ OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
     emitFileError(context, buffer->getBufferIdentifier()) << "this is not a program: it is empty";
     return nullptr;
   }
+  OtherAttributes carried(buffer->getBuffer(), context);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), {});
-  return parseSourceFile<ModuleOp>(sources, context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  if (module && carried.letsOpsThrough() && failed(refuseOtherOps(*module)))
+    return nullptr;
+  return module;
 }
 
 OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context, StringRef function) {

@@ -6,6 +6,19 @@
 using namespace mlir;
 
 namespace hlokit {
+namespace {
+
+struct RefuseOtherOps : PassWrapper<RefuseOtherOps, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RefuseOtherOps)
+
+  void runOnOperation() override {
+    if (failed(refuseOtherOps(getOperation())))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
 
 bool mayHoldOtherAttributes(StringRef text, MLIRContext *context) {
   while (!(text = text.split('#').second).empty()) {
@@ -31,6 +44,8 @@ LogicalResult refuseOtherOps(Operation *root) {
   };
   return failure(root->walk<WalkOrder::PreOrder>(refuse).wasInterrupted());
 }
+
+std::unique_ptr<Pass> createRefuseOtherOpsPass() { return std::make_unique<RefuseOtherOps>(); }
 
 OtherAttributes::OtherAttributes(StringRef text, MLIRContext *context) {
   if (!context->allowsUnregisteredDialects() && mayHoldOtherAttributes(text, context))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mlir/IR/Operation.h"
+#include "mlir/Pass/Pass.h"
 
 // Producers leave attributes of their own dialects on a program, and those can be carried as text.
 // MLIR has one switch for such attributes and for ops, whose meaning no pass could know.
@@ -12,6 +13,9 @@ bool mayHoldOtherAttributes(llvm::StringRef text, mlir::MLIRContext *context);
 
 /// Reports the first op of an unknown dialect.
 mlir::LogicalResult refuseOtherOps(mlir::Operation *root);
+
+/// The same as a pass, for a driver that does its own parsing.
+std::unique_ptr<mlir::Pass> createRefuseOtherOpsPass();
 
 /// While it lives, the context can parse the attributes in `text`.
 class OtherAttributes {
