@@ -6,7 +6,7 @@ PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 # Ninja picks its own number of jobs, and prints an error when it is offered make's job pipe.
 unexport MAKEFLAGS
 
-.PHONY: all build demo test lint bench wheel reference sanitize fuzz clean
+.PHONY: all build demo test test-newest lint bench wheel reference sanitize fuzz clean
 .DELETE_ON_ERROR:
 
 all: build .venv/test.stamp
@@ -37,6 +37,9 @@ test: all wheel
 	ctest --test-dir build --output-on-failure --no-tests=error
 	pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
+test-newest: build
+	scripts/test_newest.sh
+
 lint: all
 	scripts/lint.sh
 
@@ -66,4 +69,4 @@ fuzz: build build-sanitize/build.ninja
 	python test/fuzz/run.py $(if $(SECONDS),--seconds $(SECONDS)) $(FUZZERS)
 
 clean:
-	rm -rf build build-sanitize dist python/hlokit/*.so
+	rm -rf build build-newest build-sanitize dist python/hlokit/*.so

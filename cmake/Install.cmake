@@ -1,5 +1,4 @@
-# `cmake --install` gives the tools and the package for find_package(hlokit). The component `wheel`
-# is what a Python wheel holds instead.
+# `cmake --install` gives the tools and the package for find_package(hlokit).
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -30,25 +29,6 @@ install(TARGETS hlokit_tool)
 install(FILES ${PROJECT_BINARY_DIR}/bin/hlokit-opt ${PROJECT_BINARY_DIR}/bin/hlokit-translate
   TYPE BIN)
 
-if(SKBUILD)
-  set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
-  install(TARGETS _core LIBRARY DESTINATION hlokit ${wheel})
-  # A wheel cannot hold links, and a launcher in Python would take longer than most runs.
-  install(TARGETS hlokit_tool DESTINATION ${SKBUILD_SCRIPTS_DIR} ${wheel})
-  foreach(name hlokit-opt hlokit-translate)
-    install(PROGRAMS ${SKBUILD_SCRIPTS_DIR}/hlokit DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name}
-      ${wheel})
-  endforeach()
-
-  set(notices ${SKBUILD_METADATA_DIR}/licenses)
-  file(GLOB nanobind_notice ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
-  install(FILES ${nanobind_notice} DESTINATION ${notices} RENAME nanobind ${wheel})
-  install(FILES ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h
-    DESTINATION ${notices} RENAME robin_map ${wheel})
-  # A library that did not come from Debian has no text here, and is only named in NOTICE.
-  foreach(package llvm-22 libblis-serial libflatbuffers libkissfft liblapack libarchive)
-    string(REGEX REPLACE "^lib|-.*" "" name ${package})
-    install(FILES /usr/share/doc/${package}-dev/copyright DESTINATION ${notices} RENAME ${name}
-      OPTIONAL ${wheel})
-  endforeach()
-endif()
+# What another build finds here through HLOKIT_BORROW.
+list(TRANSFORM HLOKIT_FOLDERS PREPEND hlokit_ OUTPUT_VARIABLE libraries)
+export(TARGETS ${libraries} hlokit_headers hlokit_tool NAMESPACE built:: FILE BuiltTargets.cmake)

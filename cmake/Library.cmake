@@ -1,4 +1,8 @@
-set(HLOKIT_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+if(HLOKIT_BORROW)
+  set(HLOKIT_GENERATED_DIR ${HLOKIT_BORROW}/generated)
+else()
+  set(HLOKIT_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+endif()
 find_program(HLOKIT_TABLEGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 add_library(hlokit_headers INTERFACE)

@@ -1,12 +1,13 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 # Without NOMINSIZE and PROTECT_STACK, the flags would differ from the precompiled header's.
-nanobind_add_module(_core NOMINSIZE PROTECT_STACK NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN hlokit
-  ${sources})
+# STABLE_ABI holds only for a wheel, and from Python 3.12 on.
+nanobind_add_module(_core STABLE_ABI NOMINSIZE PROTECT_STACK NOSTRIP NB_SUPPRESS_WARNINGS
+  NB_DOMAIN hlokit ${sources})
 target_link_libraries(_core PRIVATE hlokit_io)
 hlokit_precompile(_core)
 
