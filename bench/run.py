@@ -5,7 +5,7 @@ import importlib
 
 from harness import print_rows
 
-TOPICS = ("text", "artifacts", "composites", "raising", "shapes", "simplify", "interpreter", "export")
+TOPICS = ("text", "artifacts", "shardings", "composites", "raising", "shapes", "simplify", "interpreter", "export")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,5 +14,9 @@ show "Find its attention, norms and activations" \
   "hlokit-opt transformer.mlir --hlokit-raise-composites | hlokit info -"
 show "Check that its results are the same" \
   "hlokit-opt transformer.mlir --hlokit-raise-composites | hlokit diff transformer.mlir -"
+show "Raise a transformer from the newest JAX that is sharded over four devices" \
+  "hlokit-opt sharded_transformer.mlir --hlokit-raise-composites | hlokit info -"
+show "Run both on their grid of devices, and check that the results are the same" \
+  "hlokit-opt sharded_transformer.mlir --hlokit-raise-composites | hlokit diff sharded_transformer.mlir -"
 show "Build nested composites from markers" \
   "hlokit-opt nested_markers.mlir --hlokit-build-composites"

@@ -36,4 +36,5 @@ if __name__ == "__main__":
     ops = r"^def \w+Op\b"
     (folder / "stablehlo.md").write_text(page("StableHLO ops", "-gen-op-doc", sources_with("ir", ops)))
     (folder / "chlo.md").write_text(page("CHLO ops", "-gen-op-doc", sources_with("chlo", ops)))
+    (folder / "sdy.md").write_text(page("Shardy ops", "-gen-op-doc", sources_with("sdy", ops)))
     (folder / "passes.md").write_text(page("Passes", "-gen-pass-doc", sources_with("*", r"PassBase\.td")))
