@@ -14,7 +14,9 @@ import sys
 from collections import Counter
 
 import jaxlib_verdicts
+import pytest
 import rule_cases
+from jaxlib.mlir.dialects import stablehlo
 from rule_cases import OPT, SPLIT
 
 NUMBER = r"(?<![\w.])-?\d+(?![\d.])|(?<=[\d?]x)\d+"
@@ -24,6 +26,16 @@ NUMBERS = [-2, -1, 0, 1, 2, 3, 4, 2**63 - 1, -(2**63)]
 ELEMENTS = ["i1", "i4", "i8", "i32", "i64", "ui8", "ui32", "si32", "index", "f8E5M2", "bf16", "f16", "f32", "f64"]
 ELEMENTS += ["complex<f32>", "complex<f16>", "!quant.uniform<i8:f32, 0.5>", "!quant.uniform<i8:f32:0, {0.5, 2.0}>"]
 
+# The only valid programs that jaxlib may reject: by name, with the version of StableHLO that it needs for each.
+NEWER_PROGRAMS = {
+    "collective_reduce": "1.19.0",
+    "collective_broadcast.dynamic_root": "1.20.0",
+    "exp2": "1.23.0",
+    "log2": "1.23.0",
+    "fma": "1.24.0",
+    "dot_general.scaled": "1.26.0",
+    "dot_general.sparse": "1.26.0",
+}
 # What the specification or CHLO's definition forbids and jaxlib lets pass, as patterns of our message.
 ONLY_WE_REJECT = [
     r"(all_reduce|reduce|reduce_scatter|reduce_window|scatter)' .* (i1|tensor<i1>) cannot be promoted",
@@ -90,11 +102,21 @@ def outcome(ours, theirs):
     return name if any(re.search(reason, ours or theirs) for reason in reasons) else "unexplained"
 
 
-def test_verdicts_on_mutants():
+@pytest.fixture(scope="module")
+def verdicts_on_valid():
     valid = [sample.program for path in rule_cases.FILES for sample in rule_cases.samples(path)]
-    # jaxlib holds an older version of the dialects.
-    known = [program for program, verdict in zip(valid, their_verdicts(valid), strict=True) if not verdict]
-    assert len(known) > 0.8 * len(valid)
+    return dict(zip(valid, their_verdicts(valid), strict=True))
+
+
+def test_jaxlib_rejects_only_valid_programs_that_are_newer_than_it(verdicts_on_valid):
+    theirs = stablehlo.get_current_version()
+    newer = [name for name, since in NEWER_PROGRAMS.items() if stablehlo.get_smaller_version(since, theirs) != since]
+    rejected = [re.search(r"@([\w.]+)", program)[1] for program, verdict in verdicts_on_valid.items() if verdict]
+    assert sorted(rejected) == sorted(newer)
+
+
+def test_verdicts_on_mutants(verdicts_on_valid):
+    known = [program for program, verdict in verdicts_on_valid.items() if not verdict]
     rng = random.Random(int(os.environ.get("HLOKIT_SEED", "0")))
     candidates = sorted({mutant for program in known for mutant in mutants_of(program)} - set(known))
     mutants = rng.sample(candidates, int(os.environ.get("HLOKIT_MUTANTS", "1000")))
