@@ -17,7 +17,7 @@ Tensor vectorOf(ArrayRef<int64_t> values) {
   return Tensor::borrow(I64, values.size(), values.data()).writable();
 }
 
-Tensor scalarOf(int64_t value) { return vectorOf(value).reshaped({}); }
+Tensor sizeScalar(int64_t value) { return vectorOf(value).reshaped({}); }
 
 int64_t elementAt(ArrayRef<int64_t> values, const Tensor &position) {
   int64_t index = position.integers()[0];
@@ -106,16 +106,17 @@ void registerShapeArithmetic(Registry &registry) {
     });
   };
   add("tensor.dim",
-      [](Call &c) { return scalarOf(elementAt(c.operands[0].shape, c.operands[1])); });
-  add("shape.dim", [](Call &c) { return scalarOf(elementAt(c.operands[0].shape, c.operands[1])); });
-  add("tensor.rank", [](Call &c) { return scalarOf(c.operands[0].rank()); });
+      [](Call &c) { return sizeScalar(elementAt(c.operands[0].shape, c.operands[1])); });
+  add("shape.dim",
+      [](Call &c) { return sizeScalar(elementAt(c.operands[0].shape, c.operands[1])); });
+  add("tensor.rank", [](Call &c) { return sizeScalar(c.operands[0].rank()); });
   add("tensor.extract", extract);
   add("tensor.from_elements", fromElements);
   add("shape.shape_of", [](Call &c) { return vectorOf(c.operands[0].shape); });
-  add("shape.rank", [](Call &c) { return scalarOf(c.operands[0].size()); });
-  add("shape.num_elements", [](Call &c) { return scalarOf(product(c.operands[0].integers())); });
+  add("shape.rank", [](Call &c) { return sizeScalar(c.operands[0].size()); });
+  add("shape.num_elements", [](Call &c) { return sizeScalar(product(c.operands[0].integers())); });
   add("shape.get_extent",
-      [](Call &c) { return scalarOf(elementAt(c.operands[0].integers(), c.operands[1])); });
+      [](Call &c) { return sizeScalar(elementAt(c.operands[0].integers(), c.operands[1])); });
   add("shape.from_extents", joinExtents);
   add("shape.concat", joinExtents);
   add("shape.broadcast", broadcastOrFail);
