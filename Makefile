@@ -1,4 +1,4 @@
-# Every target does its own set-up. README.md lists them.
+# Every target does its own set-up. CONTRIBUTING.md lists them.
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 export PATH := $(VENV)/bin:$(PATH)
