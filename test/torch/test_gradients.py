@@ -88,7 +88,23 @@ def stopping(h, weight):
     with torch.no_grad():
         scale = h.abs().amax()
     rounded = torch.fake_quantize_per_tensor_affine(h, 0.25, 0, -4, 4)
-    return h / scale + h.detach() * weight + rounded
+    with torch.autocast("cpu", enabled=False), torch.no_grad():
+        shift = h.sin()
+    return h / scale + h.detach() * weight + rounded + shift
+
+
+def stopping_unseen(h, weight):
+    with torch.inference_mode():
+        total = h.sum()
+    return (h * 2).detach_() * weight + total
+
+
+def writing(h, weight):
+    filled, copy = torch.zeros_like(h), h.detach().clone()
+    row = filled[0]
+    filled[0] = h[1]
+    copy[1] *= weight
+    return filled * 2 + row + copy.sin()
 
 
 def leaking(h, weight):
@@ -97,7 +113,10 @@ def leaking(h, weight):
     return builder.mark_outputs(inner.exp()) + inner
 
 
-@pytest.mark.parametrize(("function", "strict"), [(stopping, False), (stopping, True), (leaking, False)])
+@pytest.mark.parametrize(
+    ("function", "strict"),
+    [(stopping, False), (stopping, True), (stopping_unseen, False), (writing, False), (leaking, False)],
+)
 def test_gradients_flow_where_they_do_in_eager_mode(function, strict):
     model = Loss(function)
     assert_same(export(model, X, strict=strict, gradients=True)(X), eager(model, X))
@@ -124,8 +143,34 @@ def dropping(h, _):
     return builder.mark_outputs(F.dropout(builder.mark_inputs(h)))
 
 
+class Reversing(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return -gradient
+
+
+class Hooking(Loss):
+    def forward(self, x):
+        return self.hooked(x * self.weight).sum()
+
+    def hooked(self, h):
+        h.register_hook(torch.neg)
+        return h
+
+
 def test_what_would_be_wrong_is_refused():
+    hooked = Loss(lambda h, _: h)
+    hooked.weight.register_hook(torch.neg)
     for model, strict, message in [
+        (hooked, False, "weight, which has a hook"),
+        (Hooking(None), False, "calls register_hook"),
+        (Loss(lambda h, _: Reversing.apply(h)), False, "autograd.Function"),
+        (Loss(lambda h, weight: (h * 1).detach().add_(weight) + h), False, "write into a detached tensor"),
+        (Loss(lambda h, weight: h * weight.data), True, "without data"),
         (nn.Linear(4, 2), False, "first result is a loss"),
         (Loss(lambda h, _: Rounding.apply(h) + h), False, "autograd.Function"),
         (Loss(lambda h, _: Rounding.apply(h) + h), True, "autograd.Function"),

@@ -41,6 +41,8 @@ class Replay(fx.Interpreter):
                 values[node] = self.run_node(node)
 
     def call_function(self, target: Any, args: Any, kwargs: Any) -> Any:
+        if target is aten.copy.default:  # Only its form in place has a derivative.
+            return args[0].clone().copy_(args[1])
         # Attention has other strides here than the kernel for which the graph's views were chosen.
         return super().call_function(aten.reshape.default if target is aten.view.default else target, args, kwargs)
 
