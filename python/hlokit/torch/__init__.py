@@ -2,6 +2,7 @@
 
 from hlokit.torch import _versions  # noqa: F401
 from hlokit.torch.export import exported_program_to_stablehlo, save_as_stablehlo, save_torch_model_as_stablehlo
+from hlokit.torch.int8 import with_int8_weights
 from hlokit.torch.lowerings.registry import register_lowering
 from hlokit.torch.markers import StableHLOCompositeBuilder
 from hlokit.torch.options import StableHLOExportOptions
@@ -15,4 +16,5 @@ __all__ = [
     "register_lowering",
     "save_as_stablehlo",
     "save_torch_model_as_stablehlo",
+    "with_int8_weights",
 ]

@@ -42,7 +42,6 @@ _ALSO_DECOMPOSED = [
 _QUANTIZED_IN_PYTHON = [
     "choose_qparams_per_token",
     "choose_qparams_per_token_asymmetric",
-    "dequantize_per_channel_group",
     "dequantize_per_token",
     "quantize_per_token",
 ]

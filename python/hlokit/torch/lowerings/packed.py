@@ -5,6 +5,7 @@ from functools import cache
 import torch
 
 from hlokit.torch import ops
+from hlokit.torch.lowerings.quantization import dequantize_rows
 from hlokit.torch.lowerings.registry import aten, register_lowering
 from hlokit.torch.ops import TensorType, Value
 
@@ -12,7 +13,7 @@ from hlokit.torch.ops import TensorType, Value
 @register_lowering(aten._weight_int8pack_mm.default)
 def int8_product(out: TensorType, x: Value, weight: Value, scales: Value) -> Value:
     x = ops.widen(x)
-    return ops.dot(x, ops.convert(weight, x.dtype), 1, 1) * scales
+    return ops.dot(x, dequantize_rows(weight, x.dtype, scales), 1, 1)
 
 
 @cache
@@ -53,6 +54,10 @@ def int4_product(out: TensorType, x: Value, packed: Value, group_size: int, scal
     if not ops.is_static(*packed.shape):
         raise NotImplementedError("the packed weight's shape cannot be dynamic")
     x, (groups, rows, _) = ops.widen(x), scales_and_zeros.shape
-    steps = ops.reshape(ops.convert(_unpack(packed), x.dtype) - 8, [rows, groups, group_size])
-    scales, zeros = (ops.transpose(ops.narrow(scales_and_zeros, 2, part, 1), [1, 0, 2]) for part in (0, 1))
-    return ops.dot(x, ops.reshape(steps * scales + zeros, [rows, groups * group_size]), 1, 1)
+    steps = ops.reshape(ops.convert(_unpack(packed), torch.int8) - 8, [rows * groups, group_size])
+    scales, offsets = (
+        ops.reshape(ops.transpose(ops.narrow(scales_and_zeros, 2, part, 1), [1, 0, 2]), [rows * groups, 1])
+        for part in (0, 1)
+    )
+    weight = dequantize_rows(steps, x.dtype, scales) + offsets
+    return ops.dot(x, ops.reshape(weight, [rows, groups * group_size]), 1, 1)
