@@ -1,6 +1,7 @@
 """Programs of several entries, their passes, and the names of their results."""
 
 import collections
+import warnings
 
 import numpy as np
 import pytest
@@ -54,6 +55,23 @@ def test_entries_share_weights_and_state(as_constants, tmp_path):
     assert "choose one of read, write" in tool("info", tmp_path).stderr
     with pytest.raises(hlokit.Error, match="choose one of 'read', 'write'"):
         plain(X)
+
+
+def test_entries_that_are_converted_apart_are_reported():
+    model = Memory()
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        export(model, X, True)
+        export(model, X, True, weights_as_constants=True)
+    with pytest.warns(UserWarning, match="each have a copy of total.*convert them together"):
+        export(model, X, False)
+
+
+def test_an_entry_may_not_hold_a_view_of_what_another_updates():
+    writer, reader = Memory(), Memory()
+    reader.total = writer.total[:1]
+    entries = {"write": torch.export.export(writer, (X, True)), "read": torch.export.export(Wrapper(reader), (X,))}
+    with pytest.raises(hlokit.Error, match=r"inner\.total is a view of the memory of total"):
+        exported_program_to_stablehlo(entries)
 
 
 def test_different_models_keep_their_own_weights():

@@ -149,6 +149,31 @@ def test_guards_on_sizes_hold_wherever_the_program_goes(name, tmp_path):
             attempt()
 
 
+class Inner(nn.Module):
+    def forward(self, h):
+        *_, length = h.shape
+        return h.flip(1) if length > 1 else h + 9
+
+
+class Special(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inner = Inner()
+
+    def forward(self, x, y):
+        return x + 1 if not y.size(0) else self.inner(x)
+
+
+def test_a_size_of_0_or_1_is_refused_only_where_the_model_tests_for_it():
+    dynamic = {0: Dim("batch"), 1: Dim("length")}, {0: Dim("other")}
+    program = export(Special(), torch.ones(2, 3), ramp(4), dynamic=dynamic)
+    assert_same(program(ramp(3)[None], ramp(1)), Special()(ramp(3)[None], ramp(1)))
+    with pytest.raises(hlokit.Error, match=r"x.shape\[1\] is 1, .* `length > 1`"):
+        program(torch.ones(2, 1), ramp(4))
+    with pytest.raises(hlokit.Error, match=r"y.shape\[0\] is 0, .* `not y.size\(0\)`"):
+        program(torch.ones(2, 3), ramp(0))
+
+
 def test_other_compilers_ignore_guards(xla, tmp_path):
     program = export(lambda x, i: x[i], ramp(4), tensor([1]))
     np.testing.assert_equal(xla(program.get_stablehlo_bytecode(), ramp(4).numpy(), np.int64([2])), [[2]])
@@ -220,7 +245,10 @@ def test_arguments_that_the_program_never_sees(tmp_path):
 def test_strides_matter_only_to_a_model_that_looks_at_them():
     class Asking(nn.Module):
         def forward(self, x):
-            return x * 2 if x.is_contiguous() else x + 1
+            return x * 2 if self.is_dense(x) else x + 1
+
+        def is_dense(self, x):
+            return x.is_contiguous()
 
     grid = ramp(9).view(3, 3)
     assert_same(export(torch.sin, grid)(grid.t()), grid.t().sin())

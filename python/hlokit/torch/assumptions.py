@@ -14,6 +14,7 @@ from hlokit._core import Error
 from hlokit.torch import ops
 from hlokit.torch.ops import Size, TensorType, Value, guards, sizes
 from hlokit.torch.ops.graph import current_graph, simplified
+from hlokit.torch.small_sizes import untraced_branches
 
 _REASON = "the export holds only if"
 _SMALL_SIZES = "PyTorch traces as if no size were 0 or 1, so to allow those, declare it with torch.export.Dim(name)"
@@ -78,6 +79,17 @@ def guard_inputs(
                 guards.require_of_sizes(condition, _REASON)
             except NotImplementedError as reason:
                 raise Error(f"cannot export the guard {condition}: {reason}") from None
+
+
+def guard_untraced_branches(original: torch.export.ExportedProgram) -> None:
+    for branch in untraced_branches(original):
+        if sizes.is_known(branch.size):
+            name = guards.spelled(branch.size)
+            guards.require(
+                ops.not_equal(ops.index(branch.size), branch.value),
+                f"{name} is {branch.value}, for which PyTorch did not trace the model's test `{branch.condition}`;"
+                " export that size on its own",
+            )
 
 
 def _bind_or_compare(each: _InputSize) -> None:

@@ -10,7 +10,8 @@ import torch
 
 from hlokit.module import Module
 from hlokit.torch import ops
-from hlokit.torch.assumptions import guard_inputs, prepare_sizes
+from hlokit.torch.apart import warn_of_state_apart
+from hlokit.torch.assumptions import guard_inputs, guard_untraced_branches, prepare_sizes
 from hlokit.torch.decompositions import decomposition_table, run_decompositions
 from hlokit.torch.function import Function, dump_structure, version_of
 from hlokit.torch.interface import Interface, signature_of
@@ -25,7 +26,7 @@ from hlokit.torch.progress import progress
 from hlokit.torch.signature import FunctionMeta
 from hlokit.torch.training.joint import with_gradients
 from hlokit.torch.translate import Translator, describe
-from hlokit.torch.weights import Weights
+from hlokit.torch.weights import Weights, refuse_traced_constants
 
 _PASSES = "hlokit-build-composites,chlo-legalize-to-stablehlo,hlokit-check-guards,cse,symbol-dce"
 
@@ -52,6 +53,7 @@ def exported_program_to_stablehlo(
     for request, names in selection.requests.items():
         if names.isdisjoint(selection.made):
             warnings.warn(f"no composite was made for {request}, which the exported graph does not use", stacklevel=2)
+    warn_of_state_apart(originals, decomposed)
     return StableHLOGraphModule(functions, weights.state, weights.constants, options)
 
 
@@ -70,6 +72,7 @@ def _by_name(exports: Exports) -> dict[str, torch.export.ExportedProgram]:
 def _decompose(
     original: torch.export.ExportedProgram, selection: Selection, options: StableHLOExportOptions
 ) -> torch.export.ExportedProgram:
+    refuse_traced_constants(original)
     prepare_sizes(original)
     if options.gradients:
         return with_gradients(original, selection, options.custom_ops_allowed_in_graph)
@@ -85,7 +88,7 @@ def _convert(
     options: StableHLOExportOptions,
 ) -> Function:
     interface = Interface(name, original, exported, weights, options)
-    module = _translate(exported, original.range_constraints, interface, selection, options).transform(_PASSES)
+    module = _translate(original, exported, interface, selection, options).transform(_PASSES)
     bytecode = module.serialize(options.target_version)
 
     outputs, structures = exported.graph.output_node().args[0], exported.call_spec
@@ -134,8 +137,8 @@ def _guard_arguments(interface: Interface, values: Sequence[Value], ranges: Any,
 
 
 def _translate(
+    original: torch.export.ExportedProgram,
     exported: torch.export.ExportedProgram,
-    ranges: Any,
     interface: Interface,
     selection: Selection,
     options: StableHLOExportOptions,
@@ -148,7 +151,8 @@ def _translate(
         for argument, value in zip(interface.arguments, values, strict=True):
             given[argument.node] = value
             graph.builder.name_value(value.handle, argument.location.name or argument.node.name)
-        _guard_arguments(interface, values, ranges, exported.graph_module)
+        _guard_arguments(interface, values, original.range_constraints, exported.graph_module)
+        guard_untraced_branches(original)
         outputs = translator.run(exported.graph_module, [given.get(node) for node in placeholders])
         translator.check_supported()
         graph.builder.set_location("", "", 0)

@@ -109,6 +109,8 @@ class Interface:
     def _add_weight(self, node: fx.Node, spec: InputSpec) -> None:
         target, options = str(spec.target), self._options
         tensor = self._tensors[target]
+        if node.users:
+            self._shared.check_overlap(target, tensor)
         is_updated = self._shared.is_updated(tensor)
         is_state = spec.kind != InputKind.CONSTANT_TENSOR or is_updated
         is_small_constant = not is_state and options.inline_all_constant and tensor.numel() == 1

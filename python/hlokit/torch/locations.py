@@ -4,6 +4,7 @@ import ast
 import json
 import linecache
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ import torch
 from torch import fx
 
 _FRAME = re.compile(r'File "([^"<][^"]*)", line (\d+)')
+_NOT_HELPERS = {"forward", "__init__"}
 _LIBRARIES = tuple(f"{Path(file).parent}/" for file in (torch.__file__, __file__))
 
 
@@ -56,10 +58,13 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
         return []
 
 
+def _functions_of(file: str) -> list[ast.FunctionDef | ast.Lambda]:
+    return _functions_in("".join(linecache.getlines(file)))
+
+
 @lru_cache(maxsize=1024)
 def _function_at(file: str, line: int) -> ast.AST | None:
-    functions = _functions_in("".join(linecache.getlines(file)))
-    around = [each for each in functions if each.lineno <= line <= (each.end_lineno or line)]
+    around = [each for each in _functions_of(file) if each.lineno <= line <= (each.end_lineno or line)]
     return max(around, key=lambda each: each.lineno, default=None)
 
 
@@ -67,6 +72,28 @@ def functions_behind(node: fx.Node) -> list[ast.AST]:
     """The source of the model's functions that were running when the node was traced, as far as PyTorch noted them."""
     found = (_function_at(*frame) for frame in _own_frames(node.meta.get("stack_trace") or ""))
     return [function for function in found if function]
+
+
+def _functions_reached(nodes: Iterable[fx.Node]) -> set[ast.AST]:
+    """With those of the same file that they mention, since non-strict export notes only functions named `forward`."""
+    frames = {frame for node in nodes for frame in _own_frames(node.meta.get("stack_trace") or "")}
+    pending = [(file, _function_at(file, line)) for file, line in frames]
+    reached: set[ast.AST] = set()
+    while pending:
+        file, function = pending.pop()
+        if function and function not in reached:
+            reached.add(function)
+            names = {getattr(part, "id", None) or getattr(part, "attr", "") for part in ast.walk(function)}
+            pending += [
+                (file, each) for each in _functions_of(file) if getattr(each, "name", None) in names - _NOT_HELPERS
+            ]
+    return reached
+
+
+def methods_called(nodes: Iterable[fx.Node]) -> set[str]:
+    """By the source behind these nodes. A call such as `x.stride(0)` leaves no node of its own."""
+    calls = (part.func for each in _functions_reached(nodes) for part in ast.walk(each) if isinstance(part, ast.Call))
+    return {call.attr for call in calls if isinstance(call, ast.Attribute)}
 
 
 def origin_of(node: fx.Node) -> Origin:

@@ -1,13 +1,14 @@
 """What a model may have seen of its tensors' memory, which `torch.export` bakes in without a guard."""
 
-import ast
 import itertools
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils import _pytree as pytree
 
-from hlokit.torch.locations import functions_behind, nodes_of
+from hlokit.torch.dtypes import to_numpy
+from hlokit.torch.locations import methods_called, nodes_of
 
 _STRIDE_READS = ("aten.sym_stride", "aten.sym_storage_offset")
 _LAYOUT_METHODS = {"stride", "is_contiguous", "storage_offset", "dim_order"}
@@ -28,18 +29,19 @@ def _uses_layout(node: torch.fx.Node) -> bool:
 
 
 def reads_layouts(exported: torch.export.ExportedProgram) -> bool:
-    """A call such as `x.stride(0)` leaves no node, so this also looks in the functions that the nodes came from."""
     nodes = nodes_of(exported.graph_module)
-    functions = {function for node in nodes for function in functions_behind(node)}
-    calls = [part.func for function in functions for part in ast.walk(function) if isinstance(part, ast.Call)]
-    asks = any(isinstance(call, ast.Attribute) and call.attr in _LAYOUT_METHODS for call in calls)
-    return asks or any(map(_uses_layout, nodes))
+    return not _LAYOUT_METHODS.isdisjoint(methods_called(nodes)) or any(map(_uses_layout, nodes))
 
 
 def identity_of(tensor: torch.Tensor) -> tuple[Any, ...]:
     """Equal for tensors that are the same elements of the same memory, also on the meta device."""
     where = tensor.storage_offset(), tensor.shape, tensor.stride(), tensor.is_conj(), tensor.is_neg()
     return tensor.untyped_storage()._cdata, tensor.dtype, str(where)
+
+
+def overlap(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Of two tensors with one storage. Off the CPU, they are taken to."""
+    return not a.is_cpu or np.shares_memory(to_numpy(a), to_numpy(b))
 
 
 def repeated_inputs(exported: torch.export.ExportedProgram) -> list[tuple[int, int]]:

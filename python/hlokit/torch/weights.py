@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch._subclasses.fake_tensor import is_fake
 from torch.export.graph_signature import InputKind, OutputKind
 
 from hlokit._core import Error
 from hlokit.torch.dtypes import to_numpy
 from hlokit.torch.folder import state_name
-from hlokit.torch.memory import identity_of
+from hlokit.torch.memory import identity_of, overlap
 from hlokit.torch.options import StableHLOExportOptions
 from hlokit.torch.signature import InputLocation
 
@@ -22,11 +23,18 @@ def tensors_of(exported: torch.export.ExportedProgram) -> dict[str, Any]:
     return exported.constants | exported.state_dict
 
 
-def _updated_by(exported: torch.export.ExportedProgram) -> Iterator[tuple[str, torch.Tensor]]:
+def updated_by(exported: torch.export.ExportedProgram) -> Iterator[tuple[str, torch.Tensor]]:
     tensors = tensors_of(exported)
     for spec in exported.graph_signature.output_specs:
         if spec.kind in STATE_UPDATES:
             yield str(spec.target), tensors[str(spec.target)]
+
+
+def refuse_traced_constants(exported: torch.export.ExportedProgram) -> None:
+    """Strict export lifts `tensor.data` as a constant that has no elements."""
+    if not any(map(is_fake, exported.state_dict.values())):
+        for name in (name for name, constant in exported.constants.items() if is_fake(constant)):
+            raise Error(f"PyTorch traced {name} as a constant without data, as it does for x.data; use x.detach()")
 
 
 def _are_equal(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -42,12 +50,22 @@ class Weights:
         self.state: dict[str, np.ndarray] = {}
         self.constants: list[np.ndarray] = []
         self._options, self._has_entries = options, len(entries) > 1
-        self._updated = {identity_of(tensor) for each in entries.values() for _, tensor in _updated_by(each)}
+        self._updated = {identity_of(pair[1]): pair for each in entries.values() for pair in updated_by(each)}
         self._places: dict[tuple[Any, ...], InputLocation] = {}
         self._named: dict[str, torch.Tensor] = {}
 
     def is_updated(self, tensor: torch.Tensor) -> bool:
         return identity_of(tensor) in self._updated
+
+    def check_overlap(self, target: str, tensor: torch.Tensor) -> None:
+        """Each weight is an array of its own, so an update of one would not show in another view of its memory."""
+        own = identity_of(tensor)
+        for identity, (name, updated) in self._updated.items():
+            if identity != own and identity[0] == own[0] and overlap(tensor, updated):
+                raise Error(
+                    f"{target} is a view of the memory of {name}, which the model updates in place;"
+                    f" take the view inside forward, so that the export sees it"
+                )
 
     def place_constant(self, tensor: torch.Tensor) -> InputLocation:
         if (identity := identity_of(tensor)) not in self._places:
