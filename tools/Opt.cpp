@@ -2,14 +2,14 @@
 #include "hlokit/io/Registration.h"
 #include "hlokit/portable/ArgumentNames.h"
 #include "hlokit/portable/ExportFolder.h"
-#include "hlokit/support/Booleans.h"
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/OtherDialects.h"
-#include "mlir/Bytecode/BytecodeWriter.h"
+#include "hlokit/support/TextStream.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "tools/OptBinary.h"
 #include "tools/Tool.h"
 
 using namespace mlir;
@@ -64,31 +64,6 @@ Example:
   hlokit-opt model.mlir --stablehlo-wrap-in-composite='op-names=stablehlo.dot_general'
 )";
 
-/// Empty on failure. The program gets a context of its own, so that its constants are freed again.
-std::string toPlainBytecode(Buffer input, bool allowsUnregistered) {
-  std::unique_ptr<MLIRContext> context = makeReportingContext();
-  context->allowUnregisteredDialects(allowsUnregistered);
-  OwningOpRef<ModuleOp> module = readProgram(std::move(input), context.get());
-  std::string bytes;
-  llvm::raw_string_ostream os(bytes);
-  if (!module || failed(writeBytecodeToFile(*module, os)))
-    bytes.clear();
-  return bytes;
-}
-
-/// MLIR's driver does its own parsing, so it gets binary input as bytecode that is known to be
-/// sound.
-Buffer load(StringRef path, StringRef function, MLIRContext &context) {
-  Buffer input = readProgramFile(path, &context, function);
-  if (!input)
-    return nullptr;
-  if (formOf(input->getBuffer()) == Form::Text)
-    return prepareText(std::move(input), &context);
-  std::string name = input->getBufferIdentifier().str();
-  std::string bytes = toPlainBytecode(std::move(input), context.allowsUnregisteredDialects());
-  return bytes.empty() ? nullptr : copyBuffer(bytes, name);
-}
-
 void addLastPass(MlirOptMainConfig &config, std::unique_ptr<Pass> (*create)()) {
   config.setPassPipelineSetupFn([given = config, create](PassManager &passes) {
     LogicalResult result = given.setupPassPipeline(passes);
@@ -114,18 +89,22 @@ LogicalResult opt(CommandLine line, MLIRContext &context) {
   parseOptions(line, kOptHelp);
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
-  if (!config.shouldEmitBytecode() && !OpPrintingFlags().shouldPrintDebugInfo())
-    addLastPass(config, createKeepArgumentNamesPass);
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   Buffer input;
   if (!config.shouldShowDialects() && !config.shouldListPasses()) {
-    input = load(inputPath, function, context);
+    input = readProgramFile(inputPath, &context, function);
+    if (input && formOf(input->getBuffer()) != Form::Text)
+      return optimizeBinary(std::move(input), config, outputPath, context);
+    if (input)
+      input = prepareText(std::move(input), &context);
     if (!input)
       return failure();
     if (!config.shouldAllowUnregisteredDialects() &&
         mayHoldOtherAttributes(input->getBuffer(), &context))
       addLastPass(config.allowUnregisteredDialects(true), createRefuseOtherOpsPass);
   }
+  if (!config.shouldEmitBytecode() && !OpPrintingFlags().shouldPrintDebugInfo())
+    addLastPass(config, createKeepArgumentNamesPass);
   return writeFile(outputPath, &context, [&](raw_ostream &os) {
     TextStream text(os);
     return MlirOptMain(config.shouldEmitBytecode() ? os : text, std::move(input), registry, config);

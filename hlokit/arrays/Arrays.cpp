@@ -1,9 +1,12 @@
 #include "hlokit/arrays/Arrays.h"
 
+#include "hlokit/support/Constants.h"
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Files.h"
+#include "hlokit/support/Progress.h"
 #include "hlokit/support/Text.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Path.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,6 +18,8 @@ namespace hlokit {
 namespace {
 
 using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
+
+constexpr size_t kPiece = 1 << 20;
 
 void expectIntact(bool holds) {
   if (!holds)
@@ -34,6 +39,7 @@ std::vector<Array> readNpz(StringRef content, std::string &current) {
   archive_read_support_format_zip_seekable(zip.get());
   expectIntact(archive_read_open_memory(zip.get(), content.data(), content.size()) == ARCHIVE_OK);
 
+  std::shared_ptr<SharedBytes> owner = SharedBytes::ownerOf(content);
   std::vector<Array> arrays;
   archive_entry *entry;
   for (int status; (status = archive_read_next_header(zip.get(), &entry)) != ARCHIVE_EOF;) {
@@ -45,8 +51,11 @@ std::vector<Array> readNpz(StringRef content, std::string &current) {
       fail("it is encrypted");
     arrays.push_back(readNpy(archive_entry_size(entry), [&](MutableArrayRef<char> to) {
       while (!to.empty()) {
-        la_ssize_t count = archive_read_data(zip.get(), to.data(), to.size());
+        la_ssize_t count = archive_read_data(zip.get(), to.data(), std::min(to.size(), kPiece));
         expectIntact(count > 0);
+        if (owner)
+          owner->noteRead(count);
+        Progress::report(count);
         to = to.drop_front(count);
       }
     }));
@@ -94,13 +103,17 @@ void writeNpz(ArrayRef<Tensor> tensors, raw_ostream &os) {
 FailureOr<std::vector<Array>> readArrays(llvm::MemoryBufferRef file, MLIRContext *context) {
   StringRef content = file.getBuffer();
   std::string key;
+  Progress progress("Reading " + llvm::sys::path::filename(file.getBufferIdentifier()),
+                    content.size());
   try {
     if (content.starts_with("PK"))
       return readNpz(content, key);
-    return std::vector{readNpy(content.size(), [&](MutableArrayRef<char> to) {
-      llvm::copy(content.take_front(to.size()), to.begin());
+    auto read = [&](MutableArrayRef<char> to) {
+      copyInPassing(content.take_front(to.size()), to.data());
       content = content.drop_front(to.size());
-    })};
+    };
+    return std::vector{readNpy(content.size(), read,
+                               shareWithContext(content, context) ? content.data() : nullptr)};
   } catch (const RunError &error) {
     return emitFileError(context, file.getBufferIdentifier())
            << "cannot read " << (key.empty() ? "this file" : "array '" + printable(key) + "'")

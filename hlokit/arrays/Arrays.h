@@ -8,6 +8,7 @@
 namespace hlokit {
 
 /// The array of a .npy file or those of a .npz file, which are told apart by their content.
+/// That of a large .npy file may point into it, and is then valid as long as the context.
 mlir::FailureOr<std::vector<Array>> readArrays(llvm::MemoryBufferRef file,
                                                mlir::MLIRContext *context);
 

@@ -27,6 +27,8 @@ struct Header {
   ElementType type = ElementType::Bool;
   bool isUntyped = false, isSwapped = false, isColumnMajor = false;
   Dims shape;
+
+  bool isReadyToUse() const { return !isSwapped && !isColumnMajor && type != ElementType::Bool; }
 };
 
 /// Reads a Python literal such as `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
@@ -109,7 +111,8 @@ ElementType numpyStorage(ElementType type) {
   return isFloat(type) && type < ElementType::F16 ? ElementType::F32 : type;
 }
 
-Array readNpy(uint64_t size, function_ref<void(MutableArrayRef<char>)> read) {
+Array readNpy(uint64_t size, function_ref<void(MutableArrayRef<char>)> read, const char *lasting) {
+  const uint64_t wholeSize = size;
   auto claim = [&](uint64_t count) {
     if (count > size)
       fail("it is cut short: " + Twine(count) + " more bytes are needed, but " + Twine(size) +
@@ -136,7 +139,11 @@ Array readNpy(uint64_t size, function_ref<void(MutableArrayRef<char>)> read) {
   Dims factors = header.shape;
   factors.push_back(byteWidth(header.type));
   uint64_t byteCount = stablehlo::checkedProduct(factors).value_or(INT64_MAX);
+  const char *elements = lasting ? lasting + (wholeSize - size) : nullptr;
   claim(byteCount);
+  if (elements && header.isReadyToUse() &&
+      llvm::isAddrAligned(llvm::Align(byteWidth(header.type)), elements))
+    return {"", Tensor::borrow(header.type, header.shape, elements), header.isUntyped};
   if (header.isColumnMajor)
     std::ranges::reverse(header.shape);
   Tensor tensor = Tensor::allocate(header.type, header.shape);

@@ -16,8 +16,10 @@ struct Array {
 
 constexpr llvm::StringRef kNpyMagic = "\x93NUMPY";
 
-/// Reads an array from a source that holds `size` bytes, and is never asked for more.
-Array readNpy(uint64_t size, llvm::function_ref<void(llvm::MutableArrayRef<char>)> read);
+/// Reads an array from a source that holds `size` bytes, and is never asked for more. If all of
+/// them also lie at `lasting` for as long as the array is used, it points there where it can.
+Array readNpy(uint64_t size, llvm::function_ref<void(llvm::MutableArrayRef<char>)> read,
+              const char *lasting = nullptr);
 
 /// A type that NumPy lacks is written as the next wider one that it has, which loses nothing.
 void writeNpy(const Tensor &tensor, llvm::function_ref<void(llvm::StringRef)> write);

@@ -84,7 +84,7 @@ Tensor adaptArray(const Array &array, ElementType wanted) {
     if (!numpyLacksIt || byteWidth(wanted) != byteWidth(given.type))
       fail("expected " + numpyName(wanted) + ", but got untyped elements of " +
            Twine(byteWidth(given.type)) + " bytes, as NumPy saves bfloat16 and the 8-bit floats");
-    Tensor typed = Tensor(given).writable();
+    Tensor typed = bitWidth(wanted) < 8 ? Tensor(given).writable() : given;
     typed.type = wanted;
     if (bitWidth(wanted) < 8)
       for (uint8_t &byte : MutableArrayRef(typed.data<uint8_t>(), typed.size()))

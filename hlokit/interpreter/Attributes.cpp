@@ -1,6 +1,7 @@
 // Converts between tensors and MLIR's types and attributes.
 
 #include "hlokit/interpreter/Tensor.h"
+#include "hlokit/support/Constants.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -39,8 +40,9 @@ std::optional<ElementType> integerType(unsigned width, bool isUnsigned) {
 }
 
 /// MLIR leaves the unused bits of a small type as the file had them, and aligns nothing for sure.
-Tensor fromBytes(ElementType type, ArrayRef<int64_t> shape, ArrayRef<char> data) {
-  Tensor borrowed = Tensor::borrow(type, shape, data.data());
+Tensor fromBytes(ElementType type, ArrayRef<int64_t> shape, ArrayRef<char> data,
+                 Keeper keeper = nullptr) {
+  Tensor borrowed = Tensor::borrow(type, shape, data.data(), std::move(keeper));
   int width = byteWidth(type);
   if (int64_t(data.size()) != borrowed.size() * width)
     fail("has " + Twine(data.size()) + " bytes of data for a tensor that takes " +
@@ -48,7 +50,7 @@ Tensor fromBytes(ElementType type, ArrayRef<int64_t> shape, ArrayRef<char> data)
   if (bitWidth(type) >= 8 && reinterpret_cast<uintptr_t>(data.data()) % std::min(width, 8) == 0)
     return borrowed;
   Tensor result = Tensor::allocate(type, shape);
-  llvm::copy(data, result.data<char>());
+  copyInPassing({data.data(), data.size()}, result.data<char>());
   if (bitWidth(type) < 8)
     for (uint8_t &byte : MutableArrayRef(result.data<uint8_t>(), data.size()))
       byte = type == Bool ? byte != 0 : byte & ((1 << bitWidth(type)) - 1);
@@ -59,8 +61,10 @@ Tensor fromDense(ElementType type, DenseElementsAttr attribute) {
   ArrayRef<int64_t> shape = attribute.getType().getShape();
   if (attribute.isSplat() && attribute.getNumElements())
     return fromBytes(type, {}, attribute.getRawData()).broadcast(shape);
-  if (type != Bool && attribute.getNumElements())
-    return fromBytes(type, shape, attribute.getRawData());
+  if (type != Bool && attribute.getNumElements()) {
+    auto [data, keeper] = alignedBytesOf(attribute, std::min(byteWidth(type), 8));
+    return fromBytes(type, shape, {data, attribute.getRawData().size()}, std::move(keeper));
+  }
   Tensor result = Tensor::allocate(type, shape);
   if (type == Bool)
     llvm::copy(attribute.getValues<bool>(), result.data<uint8_t>());
@@ -133,8 +137,8 @@ DenseElementsAttr Tensor::toAttribute(MLIRContext *context) const {
   if (type == Bool)
     return DenseElementsAttr::get(mlirType(context),
                                   ArrayRef(elements.data<bool>(), elements.size()));
-  return DenseElementsAttr::getFromRawBuffer(
-      mlirType(context), ArrayRef(elements.data<char>(), elements.size() * byteWidth(type)));
+  return denseElements(mlirType(context),
+                       ArrayRef(elements.data<char>(), elements.size() * byteWidth(type)));
 }
 
 } // namespace hlokit

@@ -2,6 +2,7 @@
 
 #include "hlokit/interpreter/ops/ManualCalls.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
+#include "hlokit/support/Progress.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -81,6 +82,7 @@ struct Executable::State {
     std::lock_guard lock(mutex);
     if (!plans[keepsComposites]) {
       auto contextLock = lockContext(function.getContext());
+      Progress progress("Reading weights");
       auto &program = programs[keepsComposites].emplace(kernels, keepsComposites);
       plans[keepsComposites] = &program.planEntry(function);
     }

@@ -5,6 +5,7 @@
 #include "hlokit/interpreter/TestOps.h"
 #include "hlokit/rewrite/Inline.h"
 #include "hlokit/sdy/Attributes.h"
+#include "hlokit/support/Constants.h"
 #include "hlokit/transforms/Folders.h"
 #include "hlokit/transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -46,6 +47,7 @@ void registerDialects(DialectRegistry &registry) {
   registerCallInliner(registry);
   registry.insert<chlo::ChloDialect, sdy::SdyDialect, stablehlo::StablehloDialect>();
   registerFolders(registry);
+  registerLargeConstants(registry);
   registry.insert<stablehlo::check::CheckDialect, stablehlo::interpreter::InterpreterDialect>();
 }
 

@@ -8,8 +8,11 @@
 #include "hlokit/support/Diagnostics.h"
 #include "hlokit/support/Limits.h"
 #include "hlokit/support/OtherDialects.h"
+#include "hlokit/support/Progress.h"
+#include "hlokit/support/TextStream.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -46,6 +49,11 @@ OwningOpRef<ModuleOp> readProgram(Buffer buffer, MLIRContext *context) {
     return readExported(buffer->getBuffer(), context, buffer->getBufferIdentifier());
   if (form != Form::Text)
     return readArtifact(buffer->getBuffer(), context, buffer->getBufferIdentifier());
+  Progress progress("Reading " + llvm::sys::path::filename(buffer->getBufferIdentifier()),
+                    buffer->getBufferSize());
+  // The parser cannot say how far it is.
+  if (constexpr size_t kLongText = 100 << 20; progress.total >= kLongText)
+    progress.show();
   buffer = prepareText(std::move(buffer), context);
   if (!buffer)
     return nullptr;
@@ -69,12 +77,15 @@ OwningOpRef<ModuleOp> loadProgram(StringRef path, MLIRContext *context, StringRe
 }
 
 void printProgram(ModuleOp module, raw_ostream &os, OpPrintingFlags flags) {
-  OwningOpRef<ModuleOp> named;
-  if (!flags.shouldPrintDebugInfo() && hasNamesOnlyInLocations(module)) {
-    named = module = module.clone();
-    keepArgumentNames(module);
-  }
+  bool losesNames = !flags.shouldPrintDebugInfo() && hasNamesOnlyInLocations(module);
+  OwningOpRef<ModuleOp> copy;
   TextStream text(os);
+  if (losesNames || TextStream::needsStandIns(module, flags)) {
+    copy = module = module.clone();
+    text.useStandIns(module, flags);
+  }
+  if (losesNames)
+    keepArgumentNames(module);
   module->print(text, flags.assumeVerified());
 }
 

@@ -12,7 +12,7 @@ bool isArtifact(llvm::StringRef bytes);
 
 /// Reads and verifies an artifact of any version, or plain MLIR bytecode, and trusts nothing in it.
 /// On failure it emits an error, located at `fileName` unless it concerns an op, and returns null.
-/// The module does not refer to `bytes`.
+/// The caller need not keep `bytes`.
 mlir::OwningOpRef<mlir::ModuleOp> readArtifact(llvm::StringRef bytes, mlir::MLIRContext *context,
                                                llvm::StringRef fileName = "<artifact>");
 

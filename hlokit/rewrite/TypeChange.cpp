@@ -6,6 +6,7 @@
 #include "hlokit/ir/Ops.h"
 #include "hlokit/rewrite/Retype.h"
 #include "hlokit/rewrite/Shardings.h"
+#include "hlokit/support/Constants.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -34,7 +35,7 @@ Value withSameBits(OpBuilder &builder, Location location, Value value, Type type
 
 Attribute withElementType(Attribute constant, Type element) {
   if (auto dense = dyn_cast<DenseElementsAttr>(constant))
-    return dense.bitcast(element);
+    return bitcastElements(dense, element);
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(constant))
     return DenseResourceElementsAttr::get(resource.getType().clone(element),
                                           resource.getRawHandle());

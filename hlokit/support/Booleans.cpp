@@ -52,35 +52,18 @@ Buffer packBooleanConstants(Buffer text) {
   return copy ? std::move(copy) : std::move(text);
 }
 
-TextStream::~TextStream() {
-  flush();
-  passOn(line);
-}
-
-void TextStream::write_impl(const char *data, size_t size) {
-  position += size;
-  StringRef text(data, size);
-  if (size_t last = text.rfind('\n'); last != StringRef::npos) {
-    line += text.take_front(last + 1);
-    passOn(line);
-    line.clear();
-    text = text.drop_front(last + 1);
-  }
-  line += text;
-}
-
-void TextStream::passOn(StringRef lines) {
+void unpackBooleanConstants(StringRef lines, raw_ostream &os) {
   const char *done = lines.begin();
   forEachBooleanConstant(lines, [&](StringRef digits, uint64_t count) {
     std::string bits;
     if (digits.size() != 2 * llvm::divideCeil(count, 8) || !llvm::tryGetFromHex(digits, bits))
       return;
-    destination.write(done, digits.begin() - done);
+    os.write(done, digits.begin() - done);
     for (uint64_t i = 0; i < count; ++i)
-      destination << ((bits[i / 8] >> (i % 8)) & 1 ? "01" : "00");
+      os << ((bits[i / 8] >> (i % 8)) & 1 ? "01" : "00");
     done = digits.end();
   });
-  destination.write(done, lines.end() - done);
+  os.write(done, lines.end() - done);
 }
 
 } // namespace hlokit

@@ -1,12 +1,17 @@
 #include "hlokit/support/Files.h"
 
+#include "hlokit/support/Constants.h"
 #include "hlokit/support/Diagnostics.h"
+#include "hlokit/support/MappedFile.h"
+#include "hlokit/support/Progress.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
 #include <filesystem>
+#include <unistd.h>
 
 using namespace mlir;
 namespace fs = llvm::sys::fs;
@@ -65,7 +70,7 @@ public:
     return {};
   }
 
-  raw_ostream &stream() { return *os; }
+  llvm::raw_fd_ostream &stream() { return *os; }
 
   std::error_code commit() {
     os->flush();
@@ -99,6 +104,62 @@ private:
   std::string target, temporary;
 };
 
+/// Passes bytes on to a file, and shows how far it is.
+class ReportingStream final : public raw_ostream {
+public:
+  ReportingStream(llvm::raw_fd_ostream &file, StringRef name)
+      : raw_ostream(/*unbuffered=*/file.is_displayed()), file(file),
+        isQuiet(file.is_displayed() || !file.supportsSeeking()), name(name) {}
+  ~ReportingStream() override { flush(); }
+
+  void reserveExtraSpace(uint64_t size) override { expected = tell() + size; }
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    // The time before the first byte is not spent on writing.
+    if (!progress && !isQuiet)
+      progress.emplace("Writing " + llvm::sys::path::filename(name), expected);
+    passOver({data, size}, [&](StringRef piece) {
+      file << piece;
+      if (progress)
+        progress->advance(piece.size());
+      return !file.has_error();
+    });
+    position += size;
+  }
+  uint64_t current_pos() const override { return position; }
+  size_t preferred_buffer_size() const override { return 1 << 16; }
+
+  llvm::raw_fd_ostream &file;
+  /// What goes down a pipe may well end on the terminal.
+  const bool isQuiet;
+  StringRef name;
+  std::optional<Progress> progress;
+  uint64_t position = 0, expected = 0;
+};
+
+llvm::ErrorOr<Buffer> readOpenFile(int file, StringRef name) {
+  fs::file_status status;
+  if (!fs::status(file, status) && fs::is_regular_file(status) &&
+      status.getSize() >= kLeastSharedFile && lseek(file, 0, SEEK_CUR) == 0)
+    return mapFile(file, name);
+  if (file == STDIN_FILENO)
+    return llvm::MemoryBuffer::getSTDIN();
+  // LLVM would map it unless it is volatile, with nothing to guard the mapping.
+  return llvm::MemoryBuffer::getOpenFile(file, name, /*FileSize=*/-1,
+                                         /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+}
+
+llvm::ErrorOr<Buffer> readPath(StringRef path) {
+  if (path == "-")
+    return readOpenFile(STDIN_FILENO, "<stdin>");
+  int file;
+  if (std::error_code error = fs::openFileForRead(path, file))
+    return error;
+  llvm::scope_exit closing([&] { close(file); });
+  return readOpenFile(file, path);
+}
+
 } // namespace
 
 std::unique_ptr<llvm::WritableMemoryBuffer> copyBuffer(StringRef content, StringRef name) {
@@ -122,7 +183,7 @@ Buffer withoutByteOrderMark(Buffer text) {
 }
 
 Buffer readFile(StringRef path, MLIRContext *context) {
-  llvm::ErrorOr<Buffer> buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  llvm::ErrorOr<Buffer> buffer = readPath(path);
   if (buffer)
     return std::move(*buffer);
   emitFileError(context, path) << "cannot read this file: " << buffer.getError().message();
@@ -131,16 +192,18 @@ Buffer readFile(StringRef path, MLIRContext *context) {
 
 LogicalResult writeFile(StringRef path, MLIRContext *context,
                         function_ref<LogicalResult(raw_ostream &)> write) {
+  StringRef name = path == "-" ? "<stdout>" : path;
   Output output;
   std::error_code error = output.open(path);
   if (!error) {
-    if (failed(write(output.stream())))
+    ReportingStream os(output.stream(), name);
+    if (failed(write(os)) || failed(checkSharedFiles(context)))
       return failure();
+    os.flush();
     error = output.commit();
   }
   if (error)
-    return emitFileError(context, path == "-" ? "<stdout>" : path)
-           << "cannot write this file: " << error.message();
+    return emitFileError(context, name) << "cannot write this file: " << error.message();
   return success();
 }
 

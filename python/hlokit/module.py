@@ -154,7 +154,7 @@ class Module:
         return self.text()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return parse, (self.text(locations=True),)
+        return parse, (self._core.bytecode(),)
 
     @cached_property
     def _plan(self) -> _core.Plan:

@@ -29,7 +29,7 @@ void check(MLIRContext &context, function_ref<LogicalResult()> action) {
         .push_back(validText(describe(said)));
     return success();
   });
-  LogicalResult result = action();
+  LogicalResult result = success(succeeded(action()) && succeeded(checkSharedFiles(&context)));
 
   for (const std::string &remark : remarks)
     PySys_FormatStderr("%s\n", remark.c_str());

@@ -9,6 +9,7 @@
 #include "hlokit/ir/Guards.h"
 #include "hlokit/support/Text.h"
 #include "hlokit/transforms/Entry.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "python/src/Values.h"
 
 #include <nanobind/stl/vector.h>
@@ -22,12 +23,12 @@ namespace {
 StringRef view(const nb::bytes &bytes) { return {bytes.c_str(), bytes.size()}; }
 
 Module make(Context context, function_ref<OwningOpRef<ModuleOp>(MLIRContext *)> build) {
-  Module module{std::move(context), nullptr};
-  checkWithoutGil(*module.context, [&] {
-    module.op = build(module.context.get());
-    return success(bool(module.op));
+  OwningOpRef<ModuleOp> op;
+  checkWithoutGil(*context, [&] {
+    op = build(context.get());
+    return success(bool(op));
   });
-  return module;
+  return {context, std::move(op)};
 }
 
 Module read(function_ref<OwningOpRef<ModuleOp>(MLIRContext *)> readInto) {
@@ -47,12 +48,16 @@ Module load(const nb::bytes &path, const char *function) {
 }
 
 Module parse(const nb::bytes &program) {
-  return read([program = view(program)](MLIRContext *context) {
-    return readProgram(llvm::MemoryBuffer::getMemBuffer(program, "<string>"), context);
+  Keeper keeper(program.inc_ref().ptr(), [](PyObject *held) {
+    nb::gil_scoped_acquire gil;
+    Py_DECREF(held);
   });
+  Buffer buffer = shareBuffer(view(program), "<string>", std::move(keeper));
+  return read([&](MLIRContext *context) { return readProgram(std::move(buffer), context); });
 }
 
 Module changedCopy(const Module &module, function_ref<LogicalResult(ModuleOp)> change) {
+  ConstantArena arena(module.context.get());
   return make(module.context, [&](MLIRContext *) {
     OwningOpRef<ModuleOp> copy = module.op.get().clone();
     return succeeded(change(*copy)) ? std::move(copy) : nullptr;
@@ -65,12 +70,12 @@ Module transform(const Module &module, const char *pipeline) {
 
 nb::str text(const Module &module, bool locations, bool generic) {
   std::string text;
-  {
-    nb::gil_scoped_release released;
+  checkWithoutGil(*module.context, [&] {
     llvm::raw_string_ostream os(text);
     printProgram(*module.op, os,
                  OpPrintingFlags().enableDebugInfo(locations).printGenericOpForm(generic));
-  }
+    return success();
+  });
   return nb::str(text.data(), text.size());
 }
 
@@ -87,14 +92,17 @@ public:
 
 private:
   void write_impl(const char *data, size_t size) override {
-    nb::gil_scoped_acquire held;
     position += size;
-    try {
-      file.attr("write")(
-          nb::steal(PyMemoryView_FromMemory(const_cast<char *>(data), size, PyBUF_READ)));
-    } catch (...) {
-      fault = std::current_exception();
-    }
+    passOver({data, size}, [&](StringRef piece) {
+      nb::gil_scoped_acquire held;
+      try {
+        file.attr("write")(nb::steal(
+            PyMemoryView_FromMemory(const_cast<char *>(piece.data()), piece.size(), PyBUF_READ)));
+      } catch (...) {
+        fault = std::current_exception();
+      }
+      return !fault;
+    });
   }
   uint64_t current_pos() const override { return position; }
   size_t preferred_buffer_size() const override { return 1 << 20; }
@@ -109,6 +117,13 @@ nb::object serializeModule(const Module &module, const char *target, bool locati
   checkWithoutGil(*module.context, [&] {
     return serialize(*module.op, target, os, {.stripLocations = !locations});
   });
+  return os.take();
+}
+
+/// Unlike an artifact, this holds every program just as it is.
+nb::object bytecode(const Module &module) {
+  BytesStream os;
+  checkWithoutGil(*module.context, [&] { return writeBytecodeToFile(*module.op, os); });
   return os.take();
 }
 
@@ -184,11 +199,18 @@ nb::object versionOf(const nb::bytes &program) {
 
 } // namespace
 
+Module::Module(Context context, OwningOpRef<ModuleOp> op)
+    : context(std::move(context)), op(std::move(op)) {
+  if (this->op)
+    constants = keepersOf(*this->op);
+}
+
 void bindModule(nb::module_ &core) {
   nb::class_<Module>(core, "Module")
       .def("transform", transform)
       .def("text", text)
       .def("serialize", serializeModule)
+      .def("bytecode", bytecode)
       .def("save", save)
       .def("composites", composites)
       .def("signature", signature)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hlokit/support/Constants.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -28,8 +29,12 @@ void checkWithoutGil(mlir::MLIRContext &context, llvm::function_ref<mlir::Logica
 
 /// A verified program that never changes: `hlokit._core.Module`, which `hlokit.Module(core)` wraps.
 struct Module {
+  Module(Context context, mlir::OwningOpRef<mlir::ModuleOp> op);
+
   Context context;
   mlir::OwningOpRef<mlir::ModuleOp> op;
+  /// The large ones that transforms made, which go with the last module that uses them.
+  std::vector<Keeper> constants;
 };
 
 void bindModule(nanobind::module_ &core);

@@ -51,8 +51,9 @@ public:
   FailureOr<Answer> ask(nb::handle callback, Operation *op,
                         function_ref<Answer(nb::handle)> convert) noexcept {
     try {
-      lastAnswer = callback(viewer->view(op));
-      return lastAnswer.is_none() ? Answer() : convert(lastAnswer);
+      nb::object answer = callback(viewer->view(op));
+      answers.append(answer);
+      return answer.is_none() ? Answer() : convert(answer);
     } catch (...) {
       fault = std::current_exception();
       return failure();
@@ -60,20 +61,22 @@ public:
   }
 
   Module run(function_ref<OwningOpRef<ModuleOp>(ModuleOp)> rewrite) {
-    Module result{viewer->module.context, nullptr};
-    check(*result.context, [&] {
-      result.op = rewrite(*viewer->module.op);
-      return success(result.op || fault);
+    const Context &context = viewer->module.context;
+    OwningOpRef<ModuleOp> result;
+    ConstantArena arena(context.get());
+    check(*context, [&] {
+      result = rewrite(*viewer->module.op);
+      return success(result || fault);
     });
     if (fault)
       std::rethrow_exception(fault);
-    return result;
+    return {context, std::move(result)};
   }
 
 private:
   std::shared_ptr<Viewer> viewer;
-  /// A module that is given must live while it is copied.
-  nb::object lastAnswer;
+  /// A module that is given must live until the result holds its constants.
+  nb::list answers;
   std::exception_ptr fault;
 };
 

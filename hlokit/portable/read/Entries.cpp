@@ -2,6 +2,7 @@
 
 #include "hlokit/ir/Extents.h"
 #include "hlokit/portable/read/Foreign.h"
+#include "hlokit/support/Constants.h"
 #include "hlokit/support/Elements.h"
 #include "hlokit/support/Limits.h"
 #include "hlokit/support/OtherDialects.h"
@@ -31,6 +32,14 @@ Attribute makeBooleans(ShapedType type, uint64_t count, StringRef bytes) {
     return nullptr;
   }
   return DenseElementsAttr::getFromRawBuffer(type, {packed.data(), packed.size()});
+}
+
+AsmResourceBlob makeBlob(StringRef bytes, uint64_t alignment, MLIRContext *context) {
+  ArrayRef<char> data(bytes.data(), bytes.size());
+  if (bytes.size() >= kLeastLargeConstant &&
+      llvm::isAddrAligned(llvm::Align(alignment), bytes.data()) && shareWithContext(bytes, context))
+    return UnmanagedAsmResourceBlob::allocateWithAlign(data, alignment);
+  return HeapAsmResourceBlob::allocateAndCopyWithAlign(data, alignment);
 }
 
 Attribute readAttribute(EntryReader &in, StringRef dialect) {
@@ -142,8 +151,7 @@ std::optional<AsmDialectResourceHandle> Entries::resource(Cursor &in, uint64_t i
     const Container::Resource &stored = container.resources[index];
     std::optional<AsmResourceBlob> blob;
     if (stored.alignment)
-      blob = HeapAsmResourceBlob::allocateAndCopyWithAlign(
-          {stored.bytes.data(), stored.bytes.size()}, std::min<uint64_t>(stored.alignment, 4096));
+      blob = makeBlob(stored.bytes, std::min<uint64_t>(stored.alignment, 4096), context);
     *handle = DenseResourceElementsHandle::getManagerInterface(context).insert(stored.key,
                                                                                std::move(blob));
   }
@@ -230,7 +238,7 @@ Attribute EntryReader::denseAttribute() {
   } else if (uint64_t size = bytesPerElement(element);
              count && size && data.size() % size == 0 &&
              (data.size() == size || data.size() / size == *count)) {
-    value = DenseElementsAttr::getFromRawBuffer(shaped, {data.data(), data.size()});
+    value = denseElements(shaped, {data.data(), data.size()});
   }
   if (!value)
     fault.damage() << data.size() << " bytes cannot be the elements of " << shaped;

@@ -4,6 +4,7 @@
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Annotations.h"
+#include "hlokit/support/Constants.h"
 #include "hlokit/transforms/simplify/Counters.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -82,7 +83,7 @@ Folded evaluated(Operation *op, ArrayRef<ElementsAttr> operands, double bytes) {
   for (auto [elements, result] : llvm::zip(results, op->getResults())) {
     // An unsigned quantized type is stored as signless integers.
     if (isQuantized(result.getType()))
-      elements = elements.bitcast(storedType(result).getElementType());
+      elements = bitcastElements(elements, storedType(result).getElementType());
     if (elements.getType() != storedType(result))
       return {};
   }
