@@ -9,8 +9,8 @@ namespace hlokit {
 ///
 /// The operands have one shape, which starts with that of `out`, and a stride of zero along each
 /// dimension that they do not depend on. A matrix product has that form, and so has a convolution
-/// over a view whose windows overlap. They may have any types, and are converted piece by piece to
-/// that of `out`, which is a compute type other than Bool.
+/// over a view whose windows overlap. They are converted piece by piece to the type of `out`, which
+/// is a compute type other than Bool. Either all three are complex or none is.
 struct Contraction {
   View lhs;
   View rhs;

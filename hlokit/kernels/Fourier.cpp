@@ -1,93 +1,292 @@
 #include "hlokit/kernels/Fourier.h"
 
+#include "hlokit/kernels/Packing.h"
 #include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Vectors.h"
+#include "llvm/ADT/STLExtras.h"
 
-#include <bit>
-#include <kissfft/kissfft.hh>
-#include <memory>
 #include <numbers>
+
+// Cooley and Tukey's algorithm, in place. With radices 4 and 2, a line of 8 is laid out as
+// x0 x2 x4 x6 | x1 x3 x5 x7. The first stage transforms each half, and the second joins element j
+// of the two, having turned the second's by j / 8 of a circle.
 
 namespace hlokit {
 namespace {
 
-using Complex = std::complex<double>;
+constexpr int maxRadix = 61;
 
-/// KISS FFT takes time in proportion to each prime factor of the length.
-bool hasOnlySmallFactors(int64_t length) {
-  for (int64_t factor = 2; factor < 40; ++factor)
-    while (length % factor == 0)
-      length /= factor;
-  return length == 1;
+/// Empty if a prime factor is above `maxRadix`, and for 1.
+Dims radicesOf(int64_t length) {
+  Dims radices;
+  for (; length > 0 && length % 4 == 0; length /= 4)
+    radices.push_back(4);
+  for (int radix = 2; radix <= maxRadix; ++radix)
+    for (; length > 0 && length % radix == 0; length /= radix)
+      radices.push_back(radix);
+  return length == 1 ? radices : Dims();
 }
 
-/// The forward transform of one length. Awkward lengths use Bluestein's algorithm, which writes
-/// the transform as a convolution with a chirp.
-class Transform {
-public:
-  explicit Transform(int64_t length)
-      : length(length),
-        size(hasOnlySmallFactors(length) ? length : std::bit_ceil<uint64_t>(2 * length - 1)),
-        fft(size, false), input(size), output(size) {
-    if (size == length)
-      return;
-    for (int64_t i = 0, square = 0; i < length; square = (square + 2 * i++ + 1) % (2 * length)) {
-      chirp.push_back(std::polar(1.0, -std::numbers::pi * square / length));
-      input[i] = input[(size - i) % size] = std::conj(chirp[i]) / double(size);
-    }
-    filter.resize(size);
-    fft.transform(input.data(), filter.data());
+/// One complex number of each of several lines.
+template <typename V>
+struct Point {
+  V re, im;
+
+  [[gnu::always_inline]] Point operator+(const Point &z) const { return {re + z.re, im + z.im}; }
+  [[gnu::always_inline]] Point operator-(const Point &z) const { return {re - z.re, im - z.im}; }
+  template <typename T>
+  [[gnu::always_inline]] Point operator*(std::complex<T> w) const {
+    return {re * w.real() - im * w.imag(), re * w.imag() + im * w.real()};
   }
-
-  /// The inverse is the forward transform read backwards.
-  void apply(Complex *line, int64_t stride, bool isInverse) {
-    if (size == length)
-      fft.transform(line, output.data(), 0, 1, stride);
-    else
-      convolve(line, stride);
-    double scale = 1.0 / length;
-    for (int64_t i = 0; i < length; ++i)
-      line[i * stride] = isInverse ? output[i ? length - i : 0] * scale : output[i];
+  template <std::floating_point T>
+  [[gnu::always_inline]] Point operator*(T factor) const {
+    return {re * factor, im * factor};
   }
-
-  const int64_t length;
-
-private:
-  void convolve(const Complex *line, int64_t stride) {
-    for (int64_t i = 0; i < size; ++i)
-      input[i] = i < length ? line[i * stride] * chirp[i] : 0;
-    fft.transform(input.data(), output.data());
-    for (int64_t i = 0; i < size; ++i)
-      input[i] = std::conj(output[i] * filter[i]);
-    fft.transform(input.data(), output.data());
-    for (int64_t i = 0; i < length; ++i)
-      output[i] = std::conj(output[i]) * chirp[i];
-  }
-
-  int64_t size;
-  kissfft<double> fft;
-  std::vector<Complex> input, output, chirp, filter;
+  [[gnu::always_inline]] Point timesI() const { return {-im, re}; }
+  [[gnu::always_inline]] Point conjugate() const { return {re, -im}; }
 };
+
+/// A real line of 2 n numbers is transformed as n complex ones.
+template <typename T>
+struct LinePlan {
+  LinePlan(int64_t length, bool isReal, bool isInverse)
+      : length(length), isReal(isReal), isInverse(isInverse), radices(radicesOf(length)) {
+    for (int64_t i = 0; i < length; ++i) {
+      roots.emplace_back(unitRoot(i, length));
+      int64_t place = 0, digits = i, span = length;
+      for (int64_t radix : llvm::reverse(radices)) {
+        place += digits % radix * (span /= radix);
+        digits /= radix;
+      }
+      places.push_back(place);
+    }
+    places.push_back(length);
+    for (int64_t i = 0; isReal && i <= length / 2; ++i)
+      halfRoots.emplace_back(unitRoot(i, 2 * length));
+  }
+
+  int64_t length;
+  bool isReal, isInverse;
+  Dims radices;
+  std::vector<std::complex<T>> roots, halfRoots;
+  /// Where each element of the input goes.
+  std::vector<int64_t> places;
+};
+
+/// Transforms `x` into `out[0]`, `out[span]` and so on. Element q and element `radix - q` have
+/// conjugate factors, so their sum takes the cosines and their difference the sines.
+template <typename P, typename T>
+[[gnu::always_inline]] inline void joinOdd(P *x, int radix, const LinePlan<T> &plan,
+                                           int64_t rootStep, P *out, int64_t span) {
+  P total = x[0];
+  for (int q = 1; q <= radix / 2; ++q) {
+    P sum = x[q] + x[radix - q];
+    x[radix - q] = x[q] - x[radix - q];
+    total = total + (x[q] = sum);
+  }
+  out[0] = total;
+  for (int k = 1; k <= radix / 2; ++k) {
+    P even = x[0], odd = {};
+    for (int q = 1, turn = k; q <= radix / 2; ++q, turn += turn + k < radix ? k : k - radix) {
+      even = even + x[q] * plan.roots[turn * rootStep].real();
+      odd = odd + x[radix - q] * plan.roots[turn * rootStep].imag();
+    }
+    out[k * span] = even + odd.timesI();
+    out[(radix - k) * span] = even - odd.timesI();
+  }
+}
+
+/// Joins each `radix` transforms of `span` points. `knownRadix` is the same, or 0 for any odd one.
+template <int knownRadix, typename P, typename T>
+[[gnu::always_inline]] inline void runStage(P *points, const LinePlan<T> &plan, int givenRadix,
+                                            int64_t span) {
+  int radix = knownRadix ? knownRadix : givenRadix;
+  int64_t length = plan.length, blocks = length / (radix * span);
+  const std::complex<T> *roots = plan.roots.data();
+  for (P *block = points; block < points + length; block += radix * span)
+    for (int64_t j = 0; j < span; ++j) {
+      P x[knownRadix ? knownRadix : maxRadix], *at = block + j;
+      x[0] = at[0];
+      for (int q = 1; q < radix; ++q)
+        x[q] = j == 0 ? at[q * span] : at[q * span] * roots[q * j * blocks];
+      if constexpr (knownRadix == 2) {
+        at[0] = x[0] + x[1];
+        at[span] = x[0] - x[1];
+      } else if constexpr (knownRadix == 4) {
+        P a = x[0] + x[2], b = x[0] - x[2], c = x[1] + x[3], d = (x[1] - x[3]).timesI();
+        at[0] = a + c;
+        at[span] = b - d;
+        at[2 * span] = a - c;
+        at[3 * span] = b + d;
+      } else {
+        joinOdd(x, radix, plan, blocks * span, at, span);
+      }
+    }
+}
+
+/// Goes between the half spectrum of a real line, and the spectrum of the complex line whose parts
+/// are its even and odd elements. Either way, point k comes from points k and `length - k`.
+template <typename P, typename T>
+[[gnu::always_inline]] inline void convertRealSpectrum(P *points, const LinePlan<T> &plan) {
+  int64_t length = plan.length;
+  P first = points[0];
+  if (plan.isInverse) {
+    points[0] = {first.re + points[length].re, first.re - points[length].re};
+  } else {
+    points[0] = {first.re + first.im, {}};
+    points[length] = {first.re - first.im, {}};
+  }
+  for (int64_t k = 1; k <= length / 2; ++k) {
+    P &low = points[plan.isInverse ? plan.places[k] : k];
+    P &high = points[plan.isInverse ? plan.places[length - k] : length - k];
+    T scale = plan.isInverse ? 1 : 0.5;
+    std::complex<T> root = plan.isInverse ? std::conj(plan.halfRoots[k]) : -plan.halfRoots[k];
+    P even = (low + high.conjugate()) * scale;
+    P odd = ((low - high.conjugate()) * (root * scale)).timesI();
+    low = even + odd;
+    high = (even - odd).conjugate();
+  }
+}
+
+template <typename Isa, typename T>
+[[gnu::always_inline]] inline void transformPoints(std::byte *bytes, const LinePlan<T> &plan) {
+  auto *points = reinterpret_cast<Point<Vector<T, Isa::bytes / sizeof(T)>> *>(bytes);
+  if (plan.isReal && plan.isInverse)
+    convertRealSpectrum(points, plan);
+  int64_t span = 1;
+  for (int radix : plan.radices) {
+    if (radix == 4)
+      runStage<4>(points, plan, radix, span);
+    else if (radix == 2)
+      runStage<2>(points, plan, radix, span);
+    else if (radix == 3)
+      runStage<3>(points, plan, radix, span);
+    else if (radix == 5)
+      runStage<5>(points, plan, radix, span);
+    else
+      runStage<0>(points, plan, radix, span);
+    span *= radix;
+  }
+  if (plan.isReal && !plan.isInverse)
+    convertRealSpectrum(points, plan);
+  T scale = T(1) / (plan.length * (plan.isReal ? 2 : 1));
+  for (int64_t i = 0; plan.isInverse && i < plan.length; ++i)
+    points[i] = points[i] * scale;
+}
+
+/// The lines of a view as the columns of a matrix of real numbers, and the rows that those have
+/// among the points.
+struct LineLayout {
+  LineLayout(const View &view, llvm::function_ref<int64_t(int64_t)> pointOf)
+      : shape(llvm::ArrayRef(view.shape).drop_back()) {
+    int64_t width = byteWidth(view.type), parts = isComplex(view.type) ? 2 : 1;
+    for (int64_t stride : view.strides)
+      strides.push_back(stride * width);
+    int64_t step = strides.pop_back_val();
+    for (int64_t i = 0; i < view.shape.back() * parts; ++i) {
+      inLine.push_back(i / parts * step + i % parts * width / 2);
+      inPoints.push_back((2 * pointOf(i / 2) + i % 2) * vectorBytes());
+    }
+  }
+
+  Dims shape, strides;
+  std::vector<int64_t> inLine, inPoints;
+};
+
+template <typename T>
+void transformLinesAs(ElementType type, const View &from, const View &to, bool isInverse,
+                      llvm::function_ref<void()> checkCancelled) {
+  bool isReal = from.type != to.type;
+  int64_t length = (isInverse ? to : from).shape.back() / (isReal ? 2 : 1);
+  LinePlan<T> plan(length, isReal, isInverse);
+  auto kernel = withVectors([]<typename Isa>(Isa) -> void (*)(std::byte *, const LinePlan<T> &) {
+    return Isa::template run<transformPoints<Isa, T>>;
+  });
+  LineLayout input(from, [&](int64_t i) { return plan.places[i]; });
+  // The inverse is the forward transform read backwards.
+  LineLayout output(to, [&](int64_t i) { return isInverse && i ? length - i : i; });
+
+  int64_t lanes = vectorBytes() / sizeof(T), lineCount = product(input.shape);
+  int64_t bytes = 2 * (length + 1) * vectorBytes();
+  parallelFor((lineCount + lanes - 1) / lanes, 1 + 512 / length, [&](int64_t begin, int64_t end) {
+    thread_local Scratch scratch;
+    thread_local OffsetTable lines, laneOffsets;
+    std::byte *points = scratch.reserve(bytes);
+    for (int64_t first = begin * lanes; first < end * lanes; first += lanes) {
+      checkCancelled();
+      int64_t count = std::min(lanes, lineCount - first);
+      if (count < lanes)
+        std::memset(points, 0, bytes);
+      ByteOffsets columns = laneOffsets.even(count, sizeof(T));
+      copyScattered(
+          {type, from.bytes, input.inLine, lines.list(input.shape, input.strides, first, count)},
+          {type, points, input.inPoints, columns});
+      kernel(points, plan);
+      copyScattered(
+          {type, points, output.inPoints, columns},
+          {type, to.bytes, output.inLine, lines.list(output.shape, output.strides, first, count)});
+    }
+  });
+}
+
+/// Calls `action(line, index)` for each line of a dense complex array.
+template <typename Action>
+void forEachLine(const View &lines, Action action) {
+  int64_t length = lines.shape.back();
+  parallelFor(lines.size() / length, 1 + 16384 / length, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      if (lines.type == ElementType::C64)
+        action(lines.data<std::complex<float>>() + i * length, i);
+      else
+        action(lines.data<std::complex<double>>() + i * length, i);
+  });
+}
 
 } // namespace
 
-void fourierTransform(Complex *data, int64_t outer, int64_t length, int64_t inner, bool isInverse,
-                      llvm::function_ref<void()> checkCancelled) {
-  if (length <= 1)
-    return;
-  int64_t grain = 1 + 8192 / length;
-  parallelFor(outer * inner, grain, [&](int64_t begin, int64_t end) {
-    // Setting up costs several transforms, so a thread keeps its last one unless that is large.
-    thread_local std::unique_ptr<Transform> kept;
-    std::unique_ptr<Transform> transform = std::move(kept);
-    if (!transform || transform->length != length)
-      transform = std::make_unique<Transform>(length);
-    for (int64_t line = begin; line < end; ++line) {
-      if ((line - begin) % grain == 0)
-        checkCancelled();
-      transform->apply(data + line / inner * length * inner + line % inner, inner, isInverse);
+std::complex<double> unitRoot(int64_t k, int64_t n) {
+  int64_t quarters = (8 * k + n) / (2 * n);
+  std::complex<double> root = std::polar(1.0, -std::numbers::pi / 2 * (4 * k - quarters * n) / n);
+  for (quarters %= 4; quarters > 0; --quarters)
+    root = {root.imag(), -root.real()};
+  return root;
+}
+
+bool hasOnlySmallFactors(int64_t length) { return length == 1 || !radicesOf(length).empty(); }
+
+void transformLines(const View &from, const View &to, bool isInverse,
+                    llvm::function_ref<void()> checkCancelled) {
+  if (from.type == ElementType::F32 || from.type == ElementType::C64)
+    transformLinesAs<float>(ElementType::F32, from, to, isInverse, checkCancelled);
+  else
+    transformLinesAs<double>(ElementType::F64, from, to, isInverse, checkCancelled);
+}
+
+void multiplyLines(const View &lines, const View &factors) {
+  forEachLine(lines, [&]<typename T>(T *line, int64_t) {
+    const T *factor = factors.data<T>();
+    for (int64_t j = 0, length = lines.shape.back(); j < length; ++j)
+      line[j] *= factor[j];
+  });
+}
+
+void applyTwiddles(const View &matrices, bool isInverse) {
+  int64_t columns = matrices.shape.back(), rows = matrices.shape[matrices.rank() - 2];
+  // The root for a * columns + b is the product of two, so two short tables give them all.
+  std::vector<std::complex<double>> coarse, fine;
+  for (int64_t a = 0; a < rows; ++a)
+    coarse.push_back(unitRoot(a, rows));
+  for (int64_t b = 0; b < columns; ++b)
+    fine.push_back(unitRoot(b, rows * columns));
+  forEachLine(matrices, [&]<typename T>(T *line, int64_t index) {
+    int64_t row = index % rows, stepOfA = row / columns, stepOfB = row % columns;
+    for (int64_t j = 0, a = 0, b = 0; j < columns; ++j) {
+      T root(coarse[a] * fine[b]);
+      line[j] *= isInverse ? std::conj(root) : root;
+      bool carries = (b += stepOfB) >= columns;
+      a += stepOfA + carries;
+      b -= carries ? columns : 0;
     }
-    if (length <= 16384)
-      kept = std::move(transform);
   });
 }
 

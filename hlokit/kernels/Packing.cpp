@@ -1,112 +1,196 @@
 #include "hlokit/kernels/Packing.h"
 
 #include "hlokit/kernels/Cast.h"
+#include "hlokit/kernels/Offsets.h"
+#include "hlokit/kernels/Vectors.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <cstring>
 
 namespace hlokit {
 namespace {
 
-using Offsets = llvm::ArrayRef<int64_t>;
+struct Transfer {
+  ScatteredMatrix from, to;
+  int64_t width;
 
-/// Four rows of four elements become four columns.
-template <typename T>
-void transposeQuad(const T *from, const int64_t *lanes, T *to, int64_t width) {
-  if constexpr (std::integral<T>) {
-    using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
-    Quad rows[4];
-    for (int i = 0; i < 4; ++i)
-      std::memcpy(&rows[i], from + lanes[i], sizeof(Quad));
-    Quad low01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
-    Quad high01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
-    Quad low23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
-    Quad high23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
-    Quad columns[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
-                       __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-                       __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
-                       __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
-    for (int i = 0; i < 4; ++i)
-      std::memcpy(to + i * width, &columns[i], sizeof(Quad));
-  } else {
-    for (int step = 0; step < 4; ++step)
-      for (int lane = 0; lane < 4; ++lane)
-        to[step * width + lane] = from[lanes[lane] + step];
+  int64_t rowCount() const { return from.rows.size(); }
+  int64_t columnCount() const { return from.columns.size(); }
+
+  void exchangeRowsAndColumns() {
+    std::swap(from.rows, from.columns);
+    std::swap(to.rows, to.columns);
+  }
+};
+
+/// Neighbours that lie side by side in memory.
+struct Run {
+  int64_t first, count;
+};
+
+/// Splits the indices into runs that are unbroken in both lists.
+void findRuns(ByteOffsets a, ByteOffsets b, int64_t width, std::vector<Run> &runs) {
+  runs.clear();
+  for (int64_t first = 0, end = 0; first < a.size(); first = end) {
+    for (++end; end < a.size() && a[end] - a[end - 1] == width && b[end] - b[end - 1] == width;)
+      ++end;
+    runs.push_back({first, end - first});
   }
 }
 
-template <typename T>
-void packQuad(const T *from, Offsets quad, Offsets steps, T *to, int64_t width) {
-  const int64_t lanes[4] = {quad[0], quad[1], quad[2], quad[3]};
-  int64_t depth = steps.size();
-  if (isContiguous(lanes)) {
-    for (int64_t k = 0; k < depth; ++k)
-      std::memcpy(to + k * width, from + lanes[0] + steps[k], 4 * sizeof(T));
-    return;
-  }
-  for (int64_t k = 0; k < depth;) {
-    int64_t step = steps[k];
-    if (k + 4 <= depth && steps[k + 3] == step + 3 && steps[k + 2] == step + 2 &&
-        steps[k + 1] == step + 1) {
-      transposeQuad(from + step, lanes, to + k * width, width);
-      k += 4;
-    } else {
-      for (int lane = 0; lane < 4; ++lane)
-        to[k * width + lane] = from[lanes[lane] + step];
-      ++k;
+/// How many of the first few offsets follow the one before directly in both lists.
+int countNeighbours(ByteOffsets a, ByteOffsets b, int64_t width) {
+  int count = 0;
+  for (size_t i = 1; i < std::min<size_t>(a.size(), 17); ++i)
+    count += a[i] - a[i - 1] == width && b[i] - b[i - 1] == width;
+  return count;
+}
+
+/// Memory is read in this many places at a time, which the processor can follow.
+constexpr int64_t rowsAtOnce = 8;
+
+/// Copies one run of columns in some rows, by moves of `piece` bytes of which the last may overlap.
+template <int piece>
+[[gnu::always_inline]] inline void copyRun(const Transfer &transfer, Run rows, Run columns) {
+  int64_t last = columns.count * transfer.width - piece;
+  if constexpr (piece > 1)
+    if (last < 0)
+      return copyRun<piece / 2>(transfer, rows, columns);
+  const std::byte *from = transfer.from.bytes + transfer.from.columns[columns.first];
+  std::byte *to = transfer.to.bytes + transfer.to.columns[columns.first];
+  const int64_t *fromRows = transfer.from.rows.data(), *toRows = transfer.to.rows.data();
+  for (int64_t i = rows.first, lastRow = transfer.rowCount() - 1; i < rows.first + rows.count;
+       ++i) {
+    const std::byte *source = from + fromRows[i];
+    const std::byte *later = from + fromRows[std::min(i + rowsAtOnce, lastRow)];
+    std::byte *target = to + toRows[i];
+    for (int64_t at = 0; at < last; at += piece) {
+      __builtin_prefetch(later + at);
+      std::memcpy(target + at, source + at, piece);
     }
+    __builtin_prefetch(later + last);
+    std::memcpy(target + last, source + last, piece);
   }
 }
 
+template <typename Isa>
+[[gnu::always_inline]] inline void copyRuns(const Transfer &transfer, llvm::ArrayRef<Run> runs) {
+  for (int64_t row = 0; row < transfer.rowCount(); row += rowsAtOnce)
+    for (Run columns : runs)
+      copyRun<Isa::bytes>(transfer, {row, std::min(rowsAtOnce, transfer.rowCount() - row)},
+                          columns);
+}
+
 template <typename T>
-void packPanel(const T *from, Offsets lanes, Offsets steps, T *to, int64_t width) {
-  int64_t count = lanes.size();
-  if (count < width)
-    std::memset(to, 0, steps.size() * width * sizeof(T));
-  if (count < 4) {
-    for (size_t k = 0; k < steps.size(); ++k)
-      for (int64_t lane = 0; lane < count; ++lane)
-        to[k * width + lane] = from[lanes[lane] + steps[k]];
+void copyElements(const Transfer &transfer, Run rows, Run columns) {
+  const int64_t *from = &transfer.from.columns[columns.first];
+  const int64_t *to = &transfer.to.columns[columns.first];
+  for (int64_t i = rows.first; i < rows.first + rows.count; ++i) {
+    const std::byte *source = transfer.from.bytes + transfer.from.rows[i];
+    std::byte *target = transfer.to.bytes + transfer.to.rows[i];
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < columns.count; ++j)
+      std::memcpy(target + to[j], source + from[j], sizeof(T));
+  }
+}
+
+/// Elements of `a` and `b` in turn, from their first halves or their second.
+template <int half, typename V, size_t... lane>
+[[gnu::always_inline]] inline V zip(V a, V b, std::index_sequence<lane...>) {
+  constexpr int n = sizeof...(lane);
+  return __builtin_shufflevector(a, b, (half * n / 2 + lane / 2 + lane % 2 * n)...);
+}
+
+/// Zipping the first half of `n` vectors with the second, log2(n) times over, transposes them.
+template <typename T, int n>
+[[gnu::always_inline]] inline void transposeSquare(const Transfer &transfer, int64_t row,
+                                                   int64_t column) {
+  using V = Vector<T, n>;
+  const std::byte *from = transfer.from.bytes + transfer.from.rows[row];
+  std::byte *to = transfer.to.bytes + transfer.to.columns[column];
+  const int64_t *fromColumns = &transfer.from.columns[column], *toRows = &transfer.to.rows[row];
+  V lines[n], zipped[n];
+#pragma GCC unroll 16
+  for (int j = 0; j < n; ++j)
+    lines[j] = loadUnaligned<V>(from + fromColumns[j]);
+#pragma GCC unroll 4
+  for (int round = 1; round < n; round *= 2) {
+#pragma GCC unroll 8
+    for (int j = 0; j < n / 2; ++j) {
+      zipped[2 * j] = zip<0>(lines[j], lines[j + n / 2], std::make_index_sequence<n>());
+      zipped[2 * j + 1] = zip<1>(lines[j], lines[j + n / 2], std::make_index_sequence<n>());
+    }
+#pragma GCC unroll 16
+    for (int j = 0; j < n; ++j)
+      lines[j] = zipped[j];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < n; ++i)
+    storeUnaligned(to + toRows[i], lines[i]);
+}
+
+/// For rows that are neighbours in the source, and columns that are in the target. The last squares
+/// may overlap those before.
+template <typename T, int n>
+[[gnu::always_inline]] inline void transposeRuns(const Transfer &transfer, Run rows, Run columns) {
+  if (rows.count < n || columns.count < n) {
+    if constexpr (n > 4)
+      transposeRuns<T, 4>(transfer, rows, columns);
+    else
+      copyElements<T>(transfer, rows, columns);
     return;
   }
-  for (int64_t lane = 0; lane < count; lane += 4) {
-    int64_t first = std::min(lane, count - 4); // The last four may overlap those before.
-    packQuad(from, lanes.slice(first, 4), steps, to + first, width);
-  }
-}
-
-/// Reads whole rows, so that memory is walked in order however far apart they are.
-template <typename T>
-void packRows(const T *from, Offsets steps, int64_t panels, T *to, int64_t width) {
-  constexpr int64_t rowsAhead = 4;
-  int64_t depth = steps.size();
-  for (int64_t k = 0; k < depth; ++k) {
-    const T *row = from + steps[k], *later = from + steps[std::min(k + rowsAhead, depth - 1)];
-    for (int64_t panel = 0; panel < panels; ++panel)
-      for (int64_t lane = 0; lane < width; lane += 8) {
-        __builtin_prefetch(later + panel * width + lane);
-        std::memcpy(to + (panel * depth + k) * width + lane, row + panel * width + lane,
-                    8 * sizeof(T));
-      }
-  }
+  for (int64_t j = 0; j < columns.count; j += n)
+    for (int64_t i = 0; i < rows.count; i += n)
+      transposeSquare<T, n>(transfer, rows.first + std::min(i, rows.count - n),
+                            columns.first + std::min(j, columns.count - n));
 }
 
 template <typename T>
-void packAs(const ScatteredMatrix &matrix, int64_t width, std::byte *bytes) {
-  auto *from = reinterpret_cast<const T *>(matrix.bytes);
-  auto *to = reinterpret_cast<T *>(bytes);
-  int64_t count = matrix.lanes.size(), depth = matrix.steps.size(), first = 0;
-  if (width % 8 == 0 && isContiguous(matrix.lanes)) {
-    packRows(from + matrix.lanes[0], matrix.steps, count / width, to, width);
-    first = count / width * width;
+void copyAs(Transfer transfer) {
+  auto alike = [&] {
+    return countNeighbours(transfer.from.columns, transfer.to.columns, sizeof(T));
+  };
+  auto crossed = [&] {
+    return std::min(countNeighbours(transfer.from.rows, transfer.from.rows, sizeof(T)),
+                    countNeighbours(transfer.to.columns, transfer.to.columns, sizeof(T)));
+  };
+  // Rows and columns may change places, so the order with the longest runs is taken.
+  auto merit = [&] { return std::tuple(std::max(2 * alike(), crossed()), transfer.columnCount()); };
+  auto before = merit();
+  transfer.exchangeRowsAndColumns();
+  if (merit() <= before)
+    transfer.exchangeRowsAndColumns();
+
+  thread_local std::vector<Run> rowRuns, columnRuns;
+  if (alike() >= 3 && 2 * alike() >= crossed()) {
+    findRuns(transfer.from.columns, transfer.to.columns, sizeof(T), columnRuns);
+    withVectors([&]<typename Isa>(Isa) {
+      Isa::template run<copyRuns<Isa>, const Transfer &>(transfer, llvm::ArrayRef(columnRuns));
+    });
+  } else if (crossed() >= 3) {
+    findRuns(transfer.from.rows, transfer.from.rows, sizeof(T), rowRuns);
+    findRuns(transfer.to.columns, transfer.to.columns, sizeof(T), columnRuns);
+    withVectors([&]<typename Isa>(Isa) {
+      constexpr int n = std::min<int>(Isa::registers / 2, Isa::bytes / sizeof(T));
+      for (Run columns : columnRuns)
+        for (Run rows : rowRuns)
+          Isa::template run<transposeRuns<T, n>, const Transfer &>(transfer, rows, columns);
+    });
+  } else {
+    copyElements<T>(transfer, {0, transfer.rowCount()}, {0, transfer.columnCount()});
   }
-  for (; first < count; first += width)
-    packPanel(from, matrix.lanes.slice(first).take_front(width), matrix.steps, to + first * depth,
-              width);
 }
 
-void packStored(const ScatteredMatrix &from, int64_t width, std::byte *to) {
-  withBitsOf(from.type, [&]<typename T>(T) { packAs<T>(from, width, to); });
+void packStored(const ScatteredMatrix &from, int64_t height, int64_t panelWidth, std::byte *to) {
+  thread_local OffsetTable rows, columns;
+  int64_t width = byteWidth(from.type), rowBytes = panelWidth * width;
+  int64_t count = from.columns.size(), panels = llvm::divideCeil(count, panelWidth);
+  int64_t panelBytes = height * rowBytes, filledBytes = from.rows.size() * rowBytes;
+  if (count % panelWidth)
+    std::memset(to + (panels - 1) * panelBytes, 0, filledBytes);
+  for (int64_t panel = 0; panel < panels && filledBytes < panelBytes; ++panel)
+    std::memset(to + panel * panelBytes + filledBytes, 0, panelBytes - filledBytes);
+  copyScattered(from, {from.type, to, rows.even(from.rows.size(), rowBytes),
+                       columns.list({panels, panelWidth}, {panelBytes, width}, 0, count)});
 }
 
 } // namespace
@@ -118,20 +202,39 @@ std::byte *Scratch::reserve(int64_t bytes) {
   return lines.front().bytes;
 }
 
-bool isContiguous(Offsets offsets) {
+ByteOffsets OffsetTable::list(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
+                              int64_t first, int64_t count) {
+  if (offsets.size() < count)
+    offsets.resize(count);
+  listOffsets(shape, strides, first, count, offsets.data());
+  return {offsets.data(), size_t(count)};
+}
+
+bool areSpacedBy(ByteOffsets offsets, int64_t stride) {
   for (size_t i = 1; i < offsets.size(); ++i)
-    if (offsets[i] != offsets[i - 1] + 1)
+    if (offsets[i] != offsets[i - 1] + stride)
       return false;
   return true;
 }
 
-void pack(const ScatteredMatrix &from, int64_t panelWidth, ElementType type, std::byte *to) {
+void copyScattered(const ScatteredMatrix &from, const ScatteredMatrix &to) {
+  assert(from.type == to.type && !isComplex(from.type));
+  if (from.rows.empty() || from.columns.empty())
+    return;
+  withBitsOf(from.type, [&]<typename T>(T) {
+    if constexpr (std::integral<T>)
+      copyAs<T>({from, to, sizeof(T)});
+  });
+}
+
+void pack(const ScatteredMatrix &from, int64_t height, int64_t panelWidth, ElementType type,
+          std::byte *to) {
   if (from.type == type)
-    return packStored(from, panelWidth, to);
+    return packStored(from, height, panelWidth, to);
   thread_local Scratch scratch;
-  int64_t count = llvm::alignTo(from.lanes.size(), panelWidth) * from.steps.size();
+  int64_t count = llvm::alignTo(from.columns.size(), panelWidth) * height;
   std::byte *stored = scratch.reserve(count * byteWidth(from.type));
-  packStored(from, panelWidth, stored);
+  packStored(from, height, panelWidth, stored);
   cast(from.type, stored, type, to, count);
 }
 

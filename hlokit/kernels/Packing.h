@@ -20,18 +20,39 @@ private:
   std::vector<Line> lines;
 };
 
-/// A matrix whose element (lane, step) lies `lanes[lane] + steps[step]` elements from `bytes`. That
-/// describes any transposition of a tensor, and the patches of a convolution, without a copy.
-struct ScatteredMatrix {
-  ElementType type;
-  const std::byte *bytes;
-  llvm::ArrayRef<int64_t> lanes;
-  llvm::ArrayRef<int64_t> steps;
+/// Distances in bytes.
+using ByteOffsets = llvm::ArrayRef<int64_t>;
+
+/// Memory for a list of offsets that only grows. Each list takes the place of the one before.
+class OffsetTable {
+public:
+  /// Those of `count` indices of a shape, from row-major position `first` on.
+  ByteOffsets list(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t first,
+                   int64_t count);
+  /// 0, `stride`, 2 `stride` and so on.
+  ByteOffsets even(int64_t count, int64_t stride) { return list(count, stride, 0, count); }
+
+private:
+  std::vector<int64_t> offsets;
 };
 
-bool isContiguous(llvm::ArrayRef<int64_t> offsets);
+bool areSpacedBy(ByteOffsets offsets, int64_t stride);
 
-/// Copies a matrix to panels of [steps, panelWidth] elements of `type`. Zeros fill the last.
-void pack(const ScatteredMatrix &from, int64_t panelWidth, ElementType type, std::byte *to);
+/// A matrix whose element (i, j) lies `rows[i] + columns[j]` from `bytes`. That describes any
+/// transposition of a tensor, and the patches of a convolution, without a copy.
+struct ScatteredMatrix {
+  ElementType type;
+  std::byte *bytes;
+  ByteOffsets rows;
+  ByteOffsets columns;
+};
+
+/// Copies between matrices of one shape and real type that do not overlap, on this thread.
+void copyScattered(const ScatteredMatrix &from, const ScatteredMatrix &to);
+
+/// Copies a real matrix to dense panels of [height, panelWidth] elements of `type`, each of which
+/// holds the next `panelWidth` columns. Zeros fill what is left of the panels.
+void pack(const ScatteredMatrix &from, int64_t height, int64_t panelWidth, ElementType type,
+          std::byte *to);
 
 } // namespace hlokit

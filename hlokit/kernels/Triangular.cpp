@@ -1,8 +1,8 @@
 #include "hlokit/kernels/Triangular.h"
 
 #include "hlokit/kernels/Contraction.h"
+#include "hlokit/kernels/Loop.h"
 #include "hlokit/kernels/Parallel.h"
-#include "hlokit/kernels/Products.h"
 
 #include <cmath>
 #include <vector>
@@ -16,6 +16,12 @@ T conjugate(T value) {
     return std::conj(value);
   else
     return value;
+}
+
+template <typename T>
+void addScaledRow(T *__restrict to, T factor, const T *__restrict row, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    to[i] += factor * row[i];
 }
 
 /// A solve and a factorisation both take from each row a combination of the finished rows above it.
@@ -32,17 +38,16 @@ struct Elimination {
 
   void run(llvm::function_ref<void()> checkCancelled) const {
     constexpr int64_t blockRows = 48;
-    auto addScaled = productsOf(type).addScaled;
+    auto addRow = vectorized<addScaledRow<T>>();
     for (int64_t top = 0; top < height; top += blockRows) {
       int64_t bottom = std::min(top + blockRows, height);
       if (top > 0)
         subtractEarlierBlocks(top, bottom, checkCancelled);
       for (int64_t i = top; i < bottom; ++i) {
         int64_t left = isUpper ? i : 0;
-        for (int64_t k = top; k < i; ++k) {
-          T factor = -coefficient(i, k);
-          addScaled(rows + i * length + left, &factor, rows + k * length + left, length - left);
-        }
+        for (int64_t k = top; k < i; ++k)
+          addRow(rows + i * length + left, -coefficient(i, k), rows + k * length + left,
+                 length - left);
         if (!finish(i))
           return;
       }

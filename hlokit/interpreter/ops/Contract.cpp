@@ -14,14 +14,6 @@ using namespace mlir::stablehlo;
 namespace hlokit {
 namespace {
 
-/// The type that the sums are kept in. Booleans are counted.
-ElementType accumulatorType(const Tensor &lhs, const Tensor &rhs, ElementType result) {
-  if (result == ElementType::Bool)
-    return ElementType::I64;
-  bool hasDouble = lhs.type == ElementType::F64 || rhs.type == ElementType::F64;
-  return isFloat(result) && hasDouble ? ElementType::F64 : computeType(result);
-}
-
 /// Says for each dimension of an operand which loop of a contraction runs along it.
 using Labels = Dims;
 
@@ -80,6 +72,7 @@ Step planDot(DotDimensionNumbersAttr numbers, DotAlgorithmAttr algorithm, Elemen
     for (auto [operand, precision] : llvm::zip(call.operands, precisions))
       if (precision && isFloat(operand.type) && operand.type != precision)
         operand = operand.as(*precision);
+    matchComplexity(call.operands.take_front(2), type);
     const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
     DotLoops loops(numbers, lhs.shape, rhs.shape);
     call.results[0] = sumProducts(call, spread(lhs, loops.lhsLabels, loops.sizes),
@@ -100,6 +93,7 @@ Step planScaledOrSparseDot(DotGeneralOp op, ElementType type) {
 /// Each group is a range along the ragged dimension. It has its own slice of rhs if that dimension
 /// is free, and its own slice of the result if it is contracted.
 void runRaggedDot(Call &call, chlo::RaggedDotDimensionNumbersAttr numbers, ElementType type) {
+  matchComplexity(call.operands.take_front(2), type);
   const Tensor &lhs = call.operands[0], &rhs = call.operands[1], &groups = call.operands[2];
   int64_t groupCount = groups.shape.back(), rhsGroupStride = 0;
   Dims rhsShape = rhs.shape;
@@ -119,7 +113,8 @@ void runRaggedDot(Call &call, chlo::RaggedDotDimensionNumbersAttr numbers, Eleme
   bool isContracted = ragged >= loops.keptRank;
   Dims shape = {isContracted ? groupCount : 1};
   llvm::append_range(shape, ArrayRef(loops.sizes).take_front(loops.keptRank));
-  Tensor sums = Tensor::scalar(accumulatorType(lhs, rhs, type), 0).broadcast(shape).writable();
+  Tensor sums =
+      Tensor::scalar(accumulatorType(lhs.type, rhs.type, type), 0).broadcast(shape).writable();
   Dims outStrides(ArrayRef(sums.strides).drop_front());
   outStrides.resize(loops.sizes.size());
 
@@ -219,15 +214,29 @@ Tensor einsum(const Call &call, std::string equation, ElementType type) {
 template <typename Op>
 Step planEinsum(Op op, Planner &planner) {
   return [equation = op.getEinsumConfig(), type = planner.typeOf(op.getResult())](Call &call) {
+    matchComplexity(call.operands, type);
     call.results[0] = einsum(call, equation.str(), type);
   };
 }
 
 } // namespace
 
+ElementType accumulatorType(ElementType lhs, ElementType rhs, ElementType result) {
+  if (result == ElementType::Bool)
+    return ElementType::I64;
+  bool hasDouble = lhs == ElementType::F64 || rhs == ElementType::F64;
+  return isFloat(result) && hasDouble ? ElementType::F64 : computeType(result);
+}
+
+void matchComplexity(MutableArrayRef<Tensor> operands, ElementType result) {
+  for (Tensor &operand : operands)
+    if (isComplex(operand.type) != isComplex(result))
+      operand = operand.as(computeType(result));
+}
+
 Tensor sumProducts(const Call &call, const Tensor &lhs, const Tensor &rhs, int64_t keptRank,
                    ElementType resultType) {
-  Tensor sums = Tensor::allocate(accumulatorType(lhs, rhs, resultType),
+  Tensor sums = Tensor::allocate(accumulatorType(lhs.type, rhs.type, resultType),
                                  ArrayRef(lhs.shape).take_front(keptRank));
   contract({lhs, rhs, sums}, [&] { call.checkCancelled(); });
   return sums.as(resultType);

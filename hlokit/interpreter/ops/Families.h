@@ -12,6 +12,7 @@ void registerReductions(Registry &registry);
 void registerChecks(Registry &registry);
 void registerContractions(Registry &registry);
 void registerConvolutions(Registry &registry);
+void registerFft(Registry &registry);
 void registerLinalg(Registry &registry);
 void registerLapack(Registry &registry);
 void registerIndexing(Registry &registry);
@@ -33,6 +34,7 @@ inline void registerFamilies(Registry &registry) {
   registerChecks(registry);
   registerContractions(registry);
   registerConvolutions(registry);
+  registerFft(registry);
   registerLinalg(registry);
   registerLapack(registry);
   registerIndexing(registry);

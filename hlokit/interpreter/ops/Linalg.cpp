@@ -2,7 +2,6 @@
 #include "hlokit/interpreter/ops/Matrices.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Features.h"
-#include "hlokit/kernels/Fourier.h"
 
 #include <cmath>
 
@@ -11,52 +10,6 @@ using namespace mlir::stablehlo;
 
 namespace hlokit {
 namespace {
-
-using Complex = std::complex<double>;
-
-void transformAlong(const Call &call, const Tensor &data, int64_t d, bool isInverse) {
-  ArrayRef<int64_t> shape = data.shape;
-  fourierTransform(data.data<Complex>(), product(shape.take_front(d)), shape[d],
-                   product(shape.drop_front(d + 1)), isInverse, [&] { call.checkCancelled(); });
-}
-
-/// The whole spectrum of real signals of `length`, from its first half.
-Tensor mirrorSpectrum(const Tensor &half, int64_t length) {
-  Dims shape = half.shape;
-  int64_t given = std::exchange(shape.back(), length);
-  Tensor whole = Tensor::allocate(ElementType::C128, shape);
-  for (int64_t row = 0; row * length < whole.size(); ++row) {
-    const Complex *from = half.data<Complex>() + row * given;
-    for (int64_t i = 0; i < length; ++i)
-      whole.data<Complex>()[row * length + i] = i < given ? from[i] : std::conj(from[length - i]);
-  }
-  return whole;
-}
-
-/// Works in double precision, so that the error of a single-precision result is its rounding.
-Step planFft(FftOp op, Planner &planner) {
-  return [kind = op.getFftType(), lengths = op.getFftLength(),
-          type = planner.typeOf(op.getResult())](Call &call) {
-    bool isInverse = kind == FftType::IFFT || kind == FftType::IRFFT;
-    Tensor data = std::exchange(call.operands[0], {}).as(ElementType::C128);
-    data = std::move(data).writable();
-    int64_t last = data.rank() - 1;
-    if (kind != FftType::IRFFT)
-      transformAlong(call, data, last, isInverse);
-    if (kind == FftType::RFFT && data.shape[last] > 0) {
-      Dims shape = data.shape;
-      shape[last] = shape[last] / 2 + 1;
-      data = data.strided(shape, data.strides).writable();
-    }
-    for (int64_t d = data.rank() - lengths.size(); d < last; ++d)
-      transformAlong(call, data, d, isInverse);
-    if (kind == FftType::IRFFT) {
-      data = mirrorSpectrum(data, lengths.back());
-      transformAlong(call, data, last, isInverse);
-    }
-    call.results[0] = data.as(type);
-  };
-}
 
 /// What the three batch normalisations share.
 class Normalization {
@@ -152,7 +105,6 @@ void runGradient(Call &call) {
 } // namespace
 
 void registerLinalg(Registry &registry) {
-  registry.add<FftOp>(Quantized::Expressed, planFft);
   registry.add<CholeskyOp>(Quantized::Expressed, [](CholeskyOp op, Planner &) -> Step {
     return [isLower = op.getLower()](Call &call) {
       call.results[0] = cholesky(call, call.operands[0], isLower)[0];
