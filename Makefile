@@ -18,6 +18,10 @@ all: build .venv/test.stamp
 	echo "$(CURDIR)/python" > "$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')/hlokit.pth"
 	touch $@
 
+.venv/bench.stamp: scripts/requirements-bench.txt .venv/test.stamp
+	$(PIP) install -r $<
+	touch $@
+
 .venv/test.stamp: scripts/requirements-test.txt .venv/build.stamp
 	$(PIP) install -r $<
 	touch $@
@@ -43,7 +47,7 @@ test-newest: build
 lint: all
 	scripts/lint.sh
 
-bench: all
+bench: all .venv/bench.stamp
 	python bench/run.py $(TOPICS)
 
 # The wheel borrows build/, so that nothing is compiled twice, and its settings are dropped afterwards.

@@ -13,7 +13,7 @@ install(FILES ${nanobind_notice} DESTINATION ${notices} RENAME nanobind ${wheel}
 install(FILES ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h
   DESTINATION ${notices} RENAME robin_map ${wheel})
 # A library that did not come from Debian has no text here, and is only named in NOTICE.
-foreach(package llvm-22 libblis-serial libflatbuffers libkissfft liblapack libarchive)
+foreach(package llvm-22 libflatbuffers liblapack libarchive)
   string(REGEX REPLACE "^lib|-.*" "" name ${package})
   install(FILES /usr/share/doc/${package}-dev/copyright DESTINATION ${notices} RENAME ${name}
     OPTIONAL ${wheel})

@@ -60,7 +60,7 @@ def test_wheel_is_small_and_carries_notices(wheel):
     assert wheel.stat().st_size <= 40e6
     with zipfile.ZipFile(wheel) as archive:
         notices = {Path(name).name for name in archive.namelist() if "/licenses/" in name}
-    assert {"LICENSE", "NOTICE", "llvm", "blis", "kissfft", "lapack", "archive", "nanobind", "robin_map"} <= notices
+    assert {"LICENSE", "NOTICE", "llvm", "lapack", "archive", "nanobind", "robin_map"} <= notices
 
 
 def test_wheel_runs_the_main_job_in_a_clean_environment(wheel, tmp_path):
