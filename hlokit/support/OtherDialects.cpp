@@ -8,6 +8,11 @@ using namespace mlir;
 namespace hlokit {
 namespace {
 
+bool isOfOtherDialect(Attribute attribute) {
+  auto list = dyn_cast<ArrayAttr>(attribute);
+  return list ? llvm::any_of(list, isOfOtherDialect) : isa<OpaqueAttr>(attribute);
+}
+
 struct RefuseOtherOps : PassWrapper<RefuseOtherOps, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RefuseOtherOps)
 
@@ -46,6 +51,16 @@ LogicalResult refuseOtherOps(Operation *root) {
 }
 
 std::unique_ptr<Pass> createRefuseOtherOpsPass() { return std::make_unique<RefuseOtherOps>(); }
+
+void dropOtherAttributes(Operation *root) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](DictionaryAttr all) {
+    auto kept = llvm::filter_to_vector(
+        all, [](NamedAttribute entry) { return !isOfOtherDialect(entry.getValue()); });
+    return DictionaryAttr::getWithSorted(all.getContext(), kept);
+  });
+  replacer.recursivelyReplaceElementsIn(root);
+}
 
 OtherAttributes::OtherAttributes(StringRef text, MLIRContext *context) {
   if (!context->allowsUnregisteredDialects() && mayHoldOtherAttributes(text, context))

@@ -17,6 +17,9 @@ mlir::LogicalResult refuseOtherOps(mlir::Operation *root);
 /// The same as a pass, for a driver that does its own parsing.
 std::unique_ptr<mlir::Pass> createRefuseOtherOpsPass();
 
+/// Removes those attributes, for a reader that would stop at them.
+void dropOtherAttributes(mlir::Operation *root);
+
 /// While it lives, the context can parse the attributes in `text`.
 class OtherAttributes {
 public:

@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/ExportedCall.h"
 #include "hlokit/rewrite/Builder.h"
+#include "hlokit/support/OtherDialects.h"
 #include "hlokit/transforms/Passes.h"
 #include "hlokit/transforms/Platforms.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -31,6 +32,7 @@ LogicalResult makeEntryMain(ModuleOp module) {
   HLOKIT_TRY(entry);
   entry->setName("main");
   entry->setPublic();
+  dropOtherAttributes(module);
   return success();
 }
 

@@ -6,7 +6,8 @@
 
 namespace hlokit {
 
-/// Makes it a public `@main`, as other engines want it.
+/// Makes it a public `@main`, as other engines want it, and drops the attributes of unknown
+/// dialects, at which they would stop.
 mlir::LogicalResult makeEntryMain(mlir::ModuleOp module);
 
 /// Gives its arguments these shapes, makes the program static, and checks its shape assertions.
