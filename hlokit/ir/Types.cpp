@@ -127,7 +127,11 @@ bool isTensorOf(Type type, unsigned kinds, int64_t rank) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || (rank >= 0 && tensor.getRank() != rank) || !hasValidBounds(tensor))
     return false;
-  unsigned kind = elementKind(tensor.getElementType());
+  Type element = tensor.getElementType();
+  // Only `scatter` takes indices of any rank, and producers write those as `si32` too.
+  if (rank < 0 && kinds == (Elements::Integer | Elements::Index) && element.isSignedInteger())
+    return isIntegerWidth(element.getIntOrFloatBitWidth());
+  unsigned kind = elementKind(element);
   return (kind & kinds) && (kind != Elements::PerAxis || hasScaleForEachSlice(tensor));
 }
 

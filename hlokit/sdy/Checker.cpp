@@ -74,6 +74,9 @@ LogicalResult Checker::fits(const Twine &what, TensorShardingAttr sharding, Type
       return refuse(what.str(), " is for one tensor, and cannot describe ", type);
     type = tuple.getType(0);
   }
+  // Nothing tells the rank of another dialect's type.
+  if (isa_and_present<OpaqueType>(type))
+    return axes(what, axisListsOf(sharding), grid);
   auto shaped = dyn_cast_if_present<ShapedType>(type);
   if (!shaped || grid.isMaximal()) {
     if (!sharding.getRank() && sharding.getReplicatedAxes().empty() &&

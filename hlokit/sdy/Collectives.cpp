@@ -87,17 +87,18 @@ public:
     return success();
   }
 
-  /// That the result has partial sums along the operand's unreduced axes and these, and no others.
-  LogicalResult leavesSums(ArrayRef<AxisRefListAttr> lists) const {
+  /// That the result has partial values along the operand's unreduced axes and these, and no
+  /// others.
+  LogicalResult leavesUnreduced(ArrayRef<AxisRefListAttr> lists) const {
     AxisParts all = partsOf(from.getUnreducedAxes(), grid), merged;
     for (AxisRefListAttr list : lists)
       all.append(partsOf(list, grid));
     llvm::sort(all);
     for (AxisPart part : all)
       appendMerging(merged, part);
-    if (to.getReductionOp() == ReductionOp::SUM && merged == partsOf(to.getUnreducedAxes(), grid))
+    if (merged == partsOf(to.getUnreducedAxes(), grid))
       return success();
-    return refuse("out_sharding must be an unreduced sum along the op's axes and those that are "
+    return refuse("out_sharding must be unreduced along the op's axes and those that are "
                   "unreduced in the operand");
   }
 
@@ -208,7 +209,7 @@ LogicalResult ShardedToUnreducedOp::verifySymbolUses(SymbolTableCollection &symb
   Transition step(*this, symbols);
   HLOKIT_TRY(step.start(*this));
   HLOKIT_TRY(step.gatherEach(getAxes()));
-  return step.leavesSums(getAxes());
+  return step.leavesUnreduced(getAxes());
 }
 
 LogicalResult ReplicatedToUnreducedOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -219,7 +220,7 @@ LogicalResult ReplicatedToUnreducedOp::verifySymbolUses(SymbolTableCollection &s
   SmallVector<ArrayRef<AxisRefAttr>> inUse = axisListsOf(step.from);
   inUse.erase(inUse.end() - 2); // Those that are replicated.
   HLOKIT_TRY(step.apartFrom(getAxes(), inUse, "operand"));
-  HLOKIT_TRY(step.leavesSums(getAxesAttr()));
+  HLOKIT_TRY(step.leavesUnreduced(getAxesAttr()));
   return step.arrive();
 }
 

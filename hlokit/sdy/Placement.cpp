@@ -13,14 +13,29 @@ LogicalResult checkEdge(Operation *edge) {
                            : Rules(edge).broken("", "must be the only user of its operand");
 }
 
+template <typename OpType>
+LogicalResult checkResharding(OpType op, SymbolTableCollection &symbols) {
+  Checker check(op, symbols);
+  TensorShardingAttr from = shardingOf(op.getInput()), to = op.getSharding();
+  HLOKIT_TRY(check.sharding("the sharding", to, op.getType()));
+  if (!from || from.getReductionOp() == to.getReductionOp())
+    return success();
+  for (AxisRefAttr axis : to.getUnreducedAxes())
+    if (llvm::is_contained(from.getUnreducedAxes(), axis))
+      return check.refuse("cannot turn the parts of a ",
+                          stringifyReductionOp(from.getReductionOp()), " along ", spell(axis),
+                          " into those of a ", stringifyReductionOp(to.getReductionOp()));
+  return success();
+}
+
 } // namespace
 
 LogicalResult ShardingConstraintOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return Checker(*this, symbols).sharding("the sharding", getSharding(), getType());
+  return checkResharding(*this, symbols);
 }
 
 LogicalResult ReshardOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return Checker(*this, symbols).sharding("the sharding", getSharding(), getType());
+  return checkResharding(*this, symbols);
 }
 
 LogicalResult PropagationBarrierOp::verify() {

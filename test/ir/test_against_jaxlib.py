@@ -19,6 +19,11 @@ import rule_cases
 from jaxlib.mlir.dialects import stablehlo
 from rule_cases import OPT, SPLIT
 
+
+def is_newer_than_jaxlib(version):
+    return stablehlo.get_smaller_version(version, stablehlo.get_current_version()) != version
+
+
 NUMBER = r"(?<![\w.])-?\d+(?![\d.])|(?<=[\d?]x)\d+"
 ELEMENT = r"(?<=[x<])(?:complex<f\d+>|b?f\d+|u?i\d+)\b(?!:)"
 TENSOR = r"tensor<(?:[^<>]|<[^<>]*>)*>"
@@ -46,13 +51,15 @@ ONLY_WE_REJECT = [
     r"dynamic_reshape' .*quant.*\(C1\)",
     r"(send|recv)' .*\(C[1-4]\)",
     r"rng_bit_generator' .*\(C1\)",
-    r"scatter' .* integers or indices, but got '.*x(i1|si32)>",
+    r"scatter' .* integers or indices, but got '.*xi1>",
     r"must be at least [01], but has -9223372036854775808|bounds<[^>]*-\d|overflows",
     r"chlo.broadcast_\w+' .*(do not broadcast|broadcast_dimensions)",
     r"chlo.(broadcast_select|scan)' .*result.* must be",
 ]
 # jaxlib reads past the last scale when the quantized dimension is dynamic.
 ONLY_JAXLIB_REJECTS = [r"mismatch result scale 2 "]
+if is_newer_than_jaxlib("1.27.0"):
+    ONLY_JAXLIB_REJECTS.append(r"complex<b?f16>")
 
 
 def mutants_of(program):
@@ -109,8 +116,7 @@ def verdicts_on_valid():
 
 
 def test_jaxlib_rejects_only_valid_programs_that_are_newer_than_it(verdicts_on_valid):
-    theirs = stablehlo.get_current_version()
-    newer = [name for name, since in NEWER_PROGRAMS.items() if stablehlo.get_smaller_version(since, theirs) != since]
+    newer = [name for name, since in NEWER_PROGRAMS.items() if is_newer_than_jaxlib(since)]
     rejected = [re.search(r"@([\w.]+)", program)[1] for program, verdict in verdicts_on_valid.items() if verdict]
     assert sorted(rejected) == sorted(newer)
 

@@ -37,10 +37,12 @@ def test_text(context):
 
 @pytest.mark.parametrize("target", ["1.0.0", "1.15.0"])
 def test_artifacts(target, context):
-    ours = hlokit.parse(TEXT).serialize(target)
-    theirs = stablehlo.serialize_portable_artifact(ir.Module.parse(TEXT, context), target, True)
-    assert str(stablehlo.deserialize_portable_artifact(context, ours)) == str(ir.Module.parse(TEXT, context))
-    assert hlokit.parse(theirs).text() == hlokit.parse(TEXT).text()
+    # jaxlib cannot store this op, which lives only while shardings spread.
+    text = TEXT.replace("sdy.func_data_flow_edge", "stablehlo.abs")
+    ours = hlokit.parse(text).serialize(target)
+    theirs = stablehlo.serialize_portable_artifact(ir.Module.parse(text, context), target, True)
+    assert str(stablehlo.deserialize_portable_artifact(context, ours)) == str(ir.Module.parse(text, context))
+    assert hlokit.parse(theirs).text() == hlokit.parse(text).text()
 
 
 def test_plain_bytecode(context, tmp_path, opt):

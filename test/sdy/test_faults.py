@@ -85,8 +85,10 @@ FAULTS = {
     collective('all_to_all [{"a"}: 0->0]', ROWS): "must not repeat",
     collective("collective_permute", '<@m, [{"b"}, {}]>'): r"must keep the 2 piece\(s\)",
     collective('all_reduce {"a"}', ROWS): "cannot work along",
-    collective('sharded_to_unreduced [{"a"}, {}]', "<@m, [{}, {}]>"): "must be an unreduced sum",
+    collective('sharded_to_unreduced [{"a"}, {}]', "<@m, [{}, {}]>"): "must be unreduced along",
     collective("replicated_to_unreduced {}", ROWS): "needs an axis",
+    constraint('<@m, [{}, {}], unreduced=max{"a"}>')
+    + f' %1 = sdy.reshard %0 <@m, [{{}}, {{}}], unreduced={{"a"}}> : {T}': "parts of a max along",
     f"%0 = sdy.propagation_barrier %x allowed_direction=BOTH : {T}": "must block a direction",
     f"%0 = sdy.data_flow_edge %x : {T} %1 = stablehlo.abs %x : {T}": "only user",
     f"%1 = stablehlo.abs %x : {T} %0 = sdy.func_data_flow_edge %1 : {T}": "argument of a function",

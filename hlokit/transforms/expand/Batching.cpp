@@ -71,10 +71,10 @@ Value withBatchIndices(TensorBuilder &builder, Value indices, const Batching &ba
 } // namespace
 
 bool hasBatchingDimensions(Operation *op) {
-  // No StableHLO op can compute with the `index` elements that a scatter may have.
+  // No StableHLO op can compute with the `index` or `si32` elements that a scatter may have.
   auto scatter = dyn_cast<ScatterOp>(op);
   return !batchingOf(op).ofOperand.empty() &&
-         !(scatter && isTensorOf(scatter.getScatterIndices().getType(), Elements::Index));
+         (!scatter || isTensorOf(scatter.getScatterIndices().getType(), Elements::Integer));
 }
 
 Replacements emitWithoutBatching(TensorBuilder &builder, Operation *op) {
