@@ -1,5 +1,6 @@
 """Reading and writing portable artifacts beside jaxlib, and the memory that large weights take."""
 
+import math
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ import numpy as np
 from harness import Row, best_time, run_tool
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
-from jaxlib.mlir.dialects import func, stablehlo
+from jaxlib.mlir.dialects import stablehlo
 
 import hlokit
 
@@ -66,35 +67,53 @@ def speed(ops: int, repeats: int) -> Iterator[Row]:
 
 
 def artifact_with_weights(megabytes: int) -> bytes:
-    weight = np.random.default_rng(0).random(megabytes * 2**20 // 4 // 8, np.float32)
-    with mlir.make_ir_context(), ir.Location.unknown():
-        module = ir.Module.create()
-        with ir.InsertionPoint(module.body):
-            body = func.FuncOp("main", ([], [])).add_entry_block()
-        with ir.InsertionPoint(body):
-            for index in range(8):
-                stablehlo.constant(ir.DenseElementsAttr.get(weight + index))
-            func.ReturnOp([])
+    """A vector that goes through eight matrices, written by jaxlib."""
+    size = math.isqrt(megabytes * 2**20 // 4 // 8)
+    weight = np.random.default_rng(0).random((size, size), np.float32) / size
+    body = "".join(
+        f"""%w{n} = stablehlo.constant dense<0.0> : !m
+        %y{n} = stablehlo.dot_general %x{n}, %w{n}, contracting_dims = [1] x [0] : (!v, !m) -> !v
+        %x{n + 1} = stablehlo.tanh %y{n} : !v
+        """
+        for n in range(8)
+    )
+    types = f"!v = tensor<1x{size}xf32>\n!m = tensor<{size}x{size}xf32>"
+    with mlir.make_ir_context():
+        module = ir.Module.parse(f"{types}\nfunc.func @main(%x0: !v) -> !v {{{body} return %x8 : !v}}")
+        ops = module.body.operations[0].regions[0].blocks[0].operations
+        for index in range(8):
+            weight[0, 0] = index
+            ops[3 * index].attributes["value"] = ir.DenseElementsAttr.get(weight)
         return stablehlo.serialize_portable_artifact(module, TARGET)
 
 
 def memory(megabytes: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "weights.mlirbc")
+        path, output = Path(folder, "weights.mlirbc"), Path(folder, "raised.mlirbc")
         path.write_bytes(artifact_with_weights(megabytes))
         package = str(Path(hlokit.__file__).parents[1])
-        script = f"import sys; sys.path[0] = {package!r}; import hlokit; hlokit.load(sys.argv[1]).serialize()"
+
+        def python(statement: str) -> tuple[str | Path, ...]:
+            start = f"import sys; sys.path[0] = {package!r}; import hlokit, numpy; m = hlokit.load(sys.argv[1])"
+            return sys.executable, "-c", f"{start}; {statement}", path, output
+
         for name, command in (
-            ("read", ("hlokit", "info", path)),
-            ("read and write", ("hlokit-translate", "--serialize", "--target=current", path)),
-            ("read and write in Python", (sys.executable, "-c", script, path)),
+            ("summarise", ("hlokit", "info", path)),
+            ("run", ("hlokit", "run", path, "--random")),
+            ("raise and save", ("hlokit-opt", path, "--hlokit-raise-composites", "--emit-bytecode", "-o", output)),
+            ("write an artifact", ("hlokit-translate", "--serialize", path, "-o", output)),
+            ("print text", ("hlokit-opt", path)),
+            ("summarise in Python", python("m.inputs, m.composites()")),
+            ("run in Python", python("m.run(numpy.ones(m.inputs[0].shape, 'f4'))")),
+            ("raise and save in Python", python("m.transform('hlokit-raise-composites').save(sys.argv[2])")),
+            ("save text in Python", python("m.save('/dev/null')")),
+            ("pickle in Python", python("import pickle; pickle.dump(m, open('/dev/null', 'wb'))")),
         ):
             peak = run_tool(*command).peak_megabytes
-            yield Row(f"Memory to {name}, {megabytes} MB of weights", peak, megabytes, "the weights", "MB")
+            yield Row(f"Memory to {name}, {megabytes:,} MB of weights", peak, megabytes, "the weights", "MB")
 
 
 def rows() -> Iterator[Row]:
     yield from speed(40_000, repeats=3)
     yield from speed(400_000, repeats=1)
-    yield from memory(102)
     yield from memory(1024)
