@@ -48,6 +48,21 @@ std::string labelOf(Operation *op) {
   return printable(name, 60);
 }
 
+/// Ops with the same look may stand for each other in a repeated layer. Layers differ in their
+/// weights, in where they slice them from a stack, in the names of their functions, and in the
+/// identities that markers and collectives carry.
+size_t lookOf(Operation *op) {
+  llvm::hash_code look = llvm::hash_combine(labelOf(op), TypeRange(op->getResultTypes()));
+  if (isa<ConstantOp, SliceOp>(op))
+    return look;
+  for (StringAttr name : op->getName().getAttributeNames())
+    if (Attribute value = op->getAttr(name);
+        value && !isa<SymbolRefAttr, ChannelHandleAttr>(value) && name != "backend_config" &&
+        name != "called_computations")
+      look = llvm::hash_combine(look, name, value);
+  return look;
+}
+
 /// The operands, and the values that regions capture.
 SmallVector<Value> inputsOf(Operation *op) {
   SetVector<Value> captured;
@@ -133,7 +148,7 @@ private:
         origins[op.getResult(0)] = before;
         continue;
       }
-      Stage stage{llvm::hash_combine(labelOf(&op), TypeRange(op.getResultTypes())), {}};
+      Stage stage{lookOf(&op), {}};
       bool isVariable = false;
       for (Value input : inputsOf(&op)) {
         stage.producers.push_back(positions.lookup_or(origin(input).getDefiningOp(), -1));

@@ -56,6 +56,13 @@ def test_layers_that_are_wired_differently_are_not_merged(drawn):
     assert labels["cluster"] == {"4 times": 1} and labels["node"]["add"] == 2
 
 
+def test_layers_with_other_attributes_are_not_merged(drawn):
+    def layer(bits):
+        return *LAYER, f"reduce_precision %p, format = e5m{bits}"
+
+    assert drawn(program(*layer(2) * 4, *layer(3) * 5))["cluster"] == {"4 times": 1, "5 times": 1}
+
+
 def test_parallel_branches_are_not_merged(drawn):
     assert drawn(program(*("tanh %v0", "sine %p") * 5))["node"]["tanh"] == 5
 
