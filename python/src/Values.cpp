@@ -54,6 +54,19 @@ std::optional<Tensor> viewOf(nb::handle array, ElementType type) {
   return Tensor::borrow(type, shape, buffer->buf, buffer).strided(shape, strides);
 }
 
+/// JSON has no NaN, and holds null in its place.
+nb::object withNans(nb::handle value) {
+  if (value.is_none())
+    return nb::float_(std::numeric_limits<double>::quiet_NaN());
+  if (nb::isinstance<nb::list>(value))
+    for (size_t i = 0; i < nb::len(value); ++i)
+      value[i] = withNans(value[i]);
+  if (nb::isinstance<nb::dict>(value))
+    for (auto [key, item] : nb::borrow<nb::dict>(value))
+      value[key] = withNans(item);
+  return nb::borrow(value);
+}
+
 } // namespace
 
 nb::object fromJson(function_ref<void(json::OStream &)> write) {
@@ -65,7 +78,7 @@ nb::object fromJson(function_ref<void(json::OStream &)> write) {
 }
 
 nb::object toPython(Attribute attribute) {
-  return fromJson([&](json::OStream &json) { writeJson(attribute, json); });
+  return withNans(fromJson([&](json::OStream &json) { writeJson(attribute, json); }));
 }
 
 nb::object toArray(const Tensor &tensor, bool isWritable, const Context &context) {

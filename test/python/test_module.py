@@ -42,6 +42,15 @@ def test_transform_leaves_the_module_alone(model):
     assert model.transform(f"builtin.module({WRAP})").text() == wrapped.text()
 
 
+def test_a_nan_attribute_is_nan():
+    (composite,) = hlokit.parse("""func.func @main() {
+      stablehlo.composite "a.b" {decomposition = @f, composite_attributes = {fill = [0x7FC00000 : f32]}} : () -> ()
+      return
+    }
+    func.func private @f() { return }""").composites()
+    assert str(composite.attributes) == "{'fill': [nan]}"
+
+
 def test_composites_are_a_tree():
     (outer,) = hlokit.load(ROOT / "examples/nested_markers.mlir").transform("hlokit-build-composites").composites()
     assert [composite.name for composite in outer.walk()] == ["abc.Model", "abc.SubModule"]
