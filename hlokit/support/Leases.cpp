@@ -37,6 +37,7 @@ public:
 
   static void end(Lease &lease) {
     lease.beforeChange(lease.descriptor);
+    lease.overrun = fcntl(lease.descriptor, F_SETLEASE, F_UNLCK) != 0;
     close(std::exchange(lease.descriptor, -1));
   }
 

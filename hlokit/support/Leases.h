@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -22,6 +23,10 @@ public:
   /// Reacts now if a writer is waiting, or waits for the reaction if it is under way.
   void settle();
 
+  /// Whether Linux let a writer in before the reaction had ended. It does so after 45 seconds, as
+  /// when this process was stopped. Ask after `settle`.
+  bool wasOverrun() const { return overrun; }
+
 private:
   friend class LeaseWatcher;
   Lease() = default;
@@ -31,6 +36,7 @@ private:
   int descriptor = -1;
   /// The child's, during a `fork`.
   int inherited = -1;
+  std::atomic<bool> overrun = false;
 };
 
 } // namespace hlokit

@@ -16,7 +16,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 using namespace mlir;
@@ -42,7 +41,7 @@ void *mapScratch(size_t size) {
 
 class MappedFile final : public SharedBytes {
 public:
-  explicit MappedFile(StringRef name) : name(name) {}
+  MappedFile(StringRef name, bool isWritable) : name(name), isWritable(isWritable) {}
 
   ~MappedFile() override {
     lease.reset();
@@ -50,27 +49,17 @@ public:
       munmap(start, size() + 1);
   }
 
-  /// Sets `errno` on failure.
-  bool map(int file) {
-    if (fstat(file, &original))
-      return false;
-    // The byte after the content is a null character, even on a page of its own.
-    start = mmap(nullptr, size() + 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start != MAP_FAILED &&
-           mmap(start, size(), PROT_READ, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
-  }
-
-  void protect(int file) {
+  std::error_code map(int file) {
+    if (fstat(file, &original) || !mapInPlace(file))
+      return {errno, std::generic_category()};
+    content = {static_cast<char *>(start), size()};
     lease = Lease::take(file, [this](int leased) { moveToCopy(leased); });
-    struct statvfs system;
-    bool isReadOnly = !fstatvfs(file, &system) && system.f_flag & ST_RDONLY;
-    if (!lease && !isReadOnly)
+    if (!lease)
       moveToCopy(file);
-    else if (!isUnchanged(file))
-      isLost = true;
+    if (hasFailed || !isUnchanged(file))
+      return std::make_error_code(std::errc::device_or_resource_busy);
+    return {};
   }
-
-  StringRef content() const { return {static_cast<char *>(start), size()}; }
 
   void noteRead(uint64_t count) override {
     if ((resident += count) >= kMostResident) {
@@ -82,16 +71,27 @@ public:
   LogicalResult checkIntact(MLIRContext *context) override {
     if (lease)
       lease->settle();
-    if (!isLost)
+    // The date alone says little: `touch` changes it, and nothing else.
+    if (!hasFailed && !(lease && lease->wasOverrun() && looksChanged))
       return success();
     return emitFileError(context, name)
            << "this file was overwritten while it was in use, and no copy could be made in time";
   }
 
-  std::atomic<bool> isLost = false;
+  MutableArrayRef<char> content;
 
 private:
   size_t size() const { return original.st_size; }
+
+  int protection() const { return isWritable ? PROT_READ | PROT_WRITE : PROT_READ; }
+
+  bool mapInPlace(int file) {
+    // The byte after the content is a null character, even on a page of its own.
+    start = mmap(nullptr, size() + 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start != MAP_FAILED &&
+           mmap(start, size(), protection(), MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, file, 0) !=
+               MAP_FAILED;
+  }
 
   bool isUnchanged(int file) const {
     struct stat now;
@@ -101,6 +101,11 @@ private:
   }
 
   bool copyTo(char *copy, int file) const {
+    if (struct stat now; isWritable) {
+      // What its user wrote is only in memory, which a truncation takes too.
+      bool isWhole = !fstat(file, &now) && now.st_size >= original.st_size;
+      return isWhole && llvm::copy(content, copy);
+    }
     Progress progress("Reading " + llvm::sys::path::filename(name), size());
     for (size_t done = 0; done < size();) {
       ssize_t count = llvm::sys::RetryAfterSignal(-1, pread, file, copy + done,
@@ -116,18 +121,24 @@ private:
 
   void moveToCopy(int file) {
     size_t length = size() + 1;
-    void *copy = mapScratch(length);
-    // Linux lets a writer in after 45 seconds, as when this process was stopped.
-    isLost = copy == MAP_FAILED || !copyTo(static_cast<char *>(copy), file) || !isUnchanged(file);
+    // A child of `fork` would share what is written to scratch memory.
+    void *copy = isWritable
+                     ? mmap(nullptr, length, protection(), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                     : mapScratch(length);
+    hasFailed = copy == MAP_FAILED || !copyTo(static_cast<char *>(copy), file);
+    looksChanged = !isUnchanged(file);
     if (copy == MAP_FAILED ||
         mremap(copy, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED) {
-      isLost = true;
+      hasFailed = true;
       // Zeros can at least be read until the loss is reported.
-      std::ignore = mmap(start, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+      std::ignore =
+          mmap(start, length, protection(), MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     }
   }
 
-  std::string name;
+  const std::string name;
+  const bool isWritable;
+  std::atomic<bool> hasFailed = false, looksChanged = false;
   struct stat original = {};
   void *start = MAP_FAILED;
   std::atomic<uint64_t> resident = 0;
@@ -137,13 +148,17 @@ private:
 } // namespace
 
 llvm::ErrorOr<Buffer> mapFile(int file, StringRef name) {
-  auto mapped = std::make_shared<MappedFile>(name);
-  if (!mapped->map(file))
-    return std::error_code(errno, std::generic_category());
-  mapped->protect(file);
-  if (mapped->isLost)
-    return std::make_error_code(std::errc::device_or_resource_busy);
-  return SharedBytes::publish(mapped, mapped->content(), name);
+  auto mapped = std::make_shared<MappedFile>(name, /*isWritable=*/false);
+  if (std::error_code error = mapped->map(file))
+    return error;
+  return SharedBytes::publish(mapped, {mapped->content.data(), mapped->content.size()}, name);
+}
+
+llvm::ErrorOr<std::shared_ptr<MutableArrayRef<char>>> mapFileWritable(int file, StringRef name) {
+  auto mapped = std::make_shared<MappedFile>(name, /*isWritable=*/true);
+  if (std::error_code error = mapped->map(file))
+    return error;
+  return std::shared_ptr<MutableArrayRef<char>>(mapped, &mapped->content);
 }
 
 } // namespace hlokit

@@ -1,12 +1,14 @@
 """NumPy's side of passing arrays to and from the interpreter."""
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hlokit._core import Error
+from hlokit._core import LEAST_MAPPED_FILE, Error, map_file
 
 Array = NDArray[Any]
 
@@ -46,3 +48,14 @@ def call_kernel(kernel: Callable[..., Any], operands: list[Array], attributes: d
     if results is None:
         return ()
     return results if isinstance(results, tuple | list) else (results,)
+
+
+def map_npy(path: Path) -> Array:
+    """The array of a .npy file. A large one is mapped, not read, and neither sees changes to the other."""
+    # This only reads the header: nothing guards NumPy's own mapping against a later write to the file.
+    layout = np.lib.format.open_memmap(path, mode="r")
+    if layout.nbytes < LEAST_MAPPED_FILE:
+        return np.array(layout, order="K")
+    with path.open("rb") as file:
+        content = map_file(file.fileno(), os.fsencode(path))
+    return np.ndarray(layout.shape, layout.dtype, content, layout.offset, layout.strides)

@@ -7,11 +7,13 @@
 #include "hlokit/io/Serialization.h"
 #include "hlokit/ir/ExportedCall.h"
 #include "hlokit/ir/Guards.h"
+#include "hlokit/support/MappedFile.h"
 #include "hlokit/support/Text.h"
 #include "hlokit/transforms/Entry.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "python/src/Values.h"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
 using namespace mlir;
@@ -190,6 +192,19 @@ nb::object exportedCall(const Module &module) {
   return nb::make_tuple(call->inputCount, std::vector(call->kept.begin(), call->kept.end()));
 }
 
+nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>> mapWritable(int file, const nb::bytes &name) {
+  using Content = std::shared_ptr<MutableArrayRef<char>>;
+  llvm::ErrorOr<Content> content = [&, name = view(name)] {
+    nb::gil_scoped_release released;
+    return mapFileWritable(file, name);
+  }();
+  if (!content)
+    throw Error(content.getError().message());
+  nb::capsule owner(new Content(*content),
+                    [](void *kept) noexcept { delete static_cast<Content *>(kept); });
+  return {(*content)->data(), {(*content)->size()}, owner};
+}
+
 nb::object versionOf(const nb::bytes &program) {
   FailureOr<Version> version = storedVersion(view(program));
   if (failed(version))
@@ -222,8 +237,10 @@ void bindModule(nb::module_ &core) {
       .def("with_shapes", withShapes)
       .def("with_main", withMain);
   core.attr("STABLEHLO_VERSION") = Version::getCurrentVersion().toString().c_str();
+  core.attr("LEAST_MAPPED_FILE") = kLeastSharedFile;
   core.def("stored_version", versionOf);
   core.def("load", load);
+  core.def("map_file", mapWritable);
   core.def("parse", parse);
 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
+from hlokit._arrays import map_npy
 
 import hlokit
 
@@ -133,6 +134,7 @@ def test_a_resource_is_mapped(tmp_path):
 CHANGES = {
     "removed": Path.unlink,
     "replaced": lambda path: hlokit.parse(adding(-WEIGHT)).save(path),
+    "touched": lambda path: subprocess.run([shutil.which("touch"), path], check=True),
     "truncated": lambda path: os.truncate(path, 10),
     "rewritten": lambda path: path.write_bytes(bytes(path.stat().st_size)),
     "copied over": lambda path: subprocess.run([shutil.which("cp"), __file__, path], check=True),
@@ -149,6 +151,18 @@ def test_a_module_outlives_its_file(parsed, path, change):
     assert time.monotonic() - start < 20
     assert_whole(module)
     assert made.serialize() == parsed.serialize()
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_array_of_an_export_folder_outlives_its_file(tmp_path, change):
+    weight = np.asfortranarray(WEIGHT.reshape(64, -1))
+    np.save(tmp_path / "w.npy", weight)
+    array = map_npy(tmp_path / "w.npy")
+    array[3, 5] = 7
+    assert is_mapped(tmp_path / "w.npy") and np.load(tmp_path / "w.npy")[3, 5] != 7
+    CHANGES[change](tmp_path / "w.npy")
+    weight[3, 5] = 7
+    np.testing.assert_array_equal(array, weight)
 
 
 def test_a_file_that_is_open_for_writing(path):

@@ -38,7 +38,7 @@ def test_byte_order_marks_and_line_ends_make_no_difference(tools, command, encod
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("missing.mlir", "No such file"), (".", "Is a directory"), ("zeros", "not a program")]
+    ("path", "cause"), [("missing.mlir", "No such file"), (".", "not a saved program"), ("zeros", "not a program")]
 )
 def test_a_file_that_is_no_program_is_named(tools, reader, path, cause):
     Path("zeros").write_bytes(bytes(100))

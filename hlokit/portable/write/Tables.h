@@ -19,6 +19,17 @@ enum class Encoding { Plain, Wire };
 
 /// The op names, attributes, types and strings of an artifact. Rows are first added, then counted,
 /// and then numbered as MLIR's writer would, so that the bytes are the same as other tools give.
+///
+/// For `%0 = stablehlo.add %a, %a : tensor<2xf32>`, adding the type gives two rows, its parts
+/// first:
+///
+///   id  table  pieces                                      uses  number
+///    0  Types  code of f32                                  1      1
+///    1  Types  code of a ranked tensor, rank 1, 2, -> id 0  2      0
+///
+/// `%a` and `%0` each use row 1, and its first use counts one for row 0. The most used row gets the
+/// lowest number, and so the shortest varint. Only then can `-> id 0` be written, as the number 1.
+/// A row that was added but never used, such as a default that the target omits, is not stored.
 class Tables {
 public:
   Tables(Version target, Needs &needs);

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hlokit._arrays import map_npy
 from hlokit._core import Error
 from hlokit.torch import store
 from hlokit.torch.dtypes import FROM_NAME, NUMPY_TYPES
@@ -159,9 +160,8 @@ def _load_function(folder: Path, stem: str, present: Collection[str]) -> Functio
 
 
 def _load_array(path: Path, dtype: str | None) -> np.ndarray:
-    """The file is mapped, not read, and changes to the array do not reach it."""
     with blaming(path):
-        array = np.asarray(np.lib.format.open_memmap(path, mode="c"))
+        array = map_npy(path)
         return array.view(NUMPY_TYPES[FROM_NAME[dtype]]) if dtype and array.dtype.kind == "V" else array
 
 
