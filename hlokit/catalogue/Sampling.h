@@ -4,7 +4,7 @@
 
 namespace hlokit::catalogue {
 
-constexpr llvm::StringLiteral kSamplings[] = {"half_pixel", "origin", "align_corners"};
+constexpr llvm::StringLiteral kSamplings[] = {"origin", "half_pixel", "align_corners"};
 
 /// Where element `at` of `size` lies among the `old` elements of a resize's operand, before it is
 /// held to their range. It is a fraction of integers, so that a tie is exact.

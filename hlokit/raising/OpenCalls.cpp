@@ -9,7 +9,7 @@ using namespace mlir;
 namespace hlokit::raising {
 namespace {
 
-constexpr int maxHelperOps = 100, maxCrossedOps = 5000, maxCallDepth = 16;
+constexpr int maxHelperOps = 100, maxIntegerHelperOps = 24, maxCrossedOps = 5000, maxCallDepth = 16;
 
 bool hasAnnotatedPort(func::FuncOp function) {
   auto isSaid = [](Attribute port) {
@@ -36,7 +36,8 @@ bool fitsBudget(func::FuncOp function, Callees &callees, Crossing crossing, int 
     if (isa<func::CallOp>(op))
       return !isAnnotated(op) && op->getNumResults() != 0 &&
              fitsBudget(callees.calleeOf(op), callees, crossing, budget);
-    if (op->getNumRegions() == 0 || isReduction(kindOf(op)) || isOverwrite(op))
+    if (op->getNumRegions() == 0 || isReduction(kindOf(op)) || isOverwrite(op) ||
+        isa<stablehlo::SortOp>(op))
       return !callees.hasEffects(op);
     op->walk([&](Operation *) { --budget; });
     return !isHelper && !callees.hasEffects(op);
@@ -48,11 +49,12 @@ bool fitsBudget(func::FuncOp function, Callees &callees, Crossing crossing, int 
 
 bool canCross(func::FuncOp function, Callees &callees, Crossing crossing) {
   auto isFloat = [](Type type) { return stablehlo::isTensorOf(type, stablehlo::Elements::Float); };
-  if (crossing == Crossing::Helpers ? llvm::none_of(function.getResultTypes(), isFloat)
-                                    : function.getNumResults() == 0)
+  if (function.getNumResults() == 0)
     return false;
   Callees::Summary summary = callees.summarize(function);
-  int budget = crossing == Crossing::Helpers ? maxHelperOps : maxCrossedOps;
+  int budget = crossing != Crossing::Helpers                      ? maxCrossedOps
+               : llvm::any_of(function.getResultTypes(), isFloat) ? maxHelperOps
+                                                                  : maxIntegerHelperOps;
   return !summary.recursive && summary.depth <= maxCallDepth &&
          fitsBudget(function, callees, crossing, budget);
 }

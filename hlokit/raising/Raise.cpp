@@ -22,6 +22,8 @@ void raiseOperations(ModuleOp module, const RaiseOptions &options) {
   auto isRaised = [&](CompositeOp op) { return options.isRaised(op); };
   Rewriter::forEachFunction(module, Crossing::Helpers, isRaised, [&](Rewriter &rewriter) {
     Raiser raiser(rewriter, judge, options);
+    // The others would take a scale for a factor of their own.
+    raiseQuantization(raiser);
     // An attention takes in the constant factors of its operands, which may end one of the others.
     raiseRowOperations(raiser, Sums::OfOthers);
     raiseElementwiseOperations(raiser);
@@ -29,6 +31,7 @@ void raiseOperations(ModuleOp module, const RaiseOptions &options) {
     raiseMaskedSoftmaxes(raiser);
     raiseAttentions(raiser);
     raiseRowOperations(raiser, Sums::OfExponentials);
+    raiseStructuralOperations(raiser);
   });
 }
 

@@ -71,11 +71,14 @@ Placed Raiser::afterLayoutOps(Axes &axes, Placed placed) const {
 bool Raiser::replace(Formula &formula, const Placed &old, function_ref<Placed(TermWriter &)> make) {
   Location location = old.value.getLoc();
   Placed last = afterLayoutOps(formula.axes, old);
-  StringRef objection = rewriter.replace(
-      last.value, last.value.getDefiningOp(), [&](OpBuilder &builder, Draft &draft) {
-        TermWriter writer(builder, location, formula.axes, draft);
-        return SmallVector<Value>{writer.arrange(make(writer), last.index)};
-      });
+  return replace(last.value, last.value.getDefiningOp(), [&](OpBuilder &builder, Draft &draft) {
+    TermWriter writer(builder, location, formula.axes, draft);
+    return SmallVector<Value>{writer.arrange(make(writer), last.index)};
+  });
+}
+
+bool Raiser::replace(ArrayRef<Value> old, Operation *position, Rewriter::Write write) {
+  StringRef objection = rewriter.replace(old, position, write);
   auto made = std::exchange(announced, {});
   if (!objection.empty())
     return !made.empty() &&

@@ -42,6 +42,8 @@ public:
   /// Replaces `old` by the tensor that `make` writes just before it. If that cannot be done,
   /// nothing changes, and it is a miss of the operation that was last announced.
   bool replace(Formula &formula, const Placed &old, llvm::function_ref<Placed(TermWriter &)> make);
+  /// The same for several values, with ops that go just before `position`.
+  bool replace(llvm::ArrayRef<mlir::Value> old, mlir::Operation *position, Rewriter::Write write);
 
   /// `hlokit.<operation>`, which is explained as raised at `location` once it is in the program.
   CompositeInfo announce(llvm::StringRef operation, llvm::ArrayRef<mlir::NamedAttribute> attributes,
@@ -79,5 +81,7 @@ void raiseRowOperations(Raiser &raiser, Sums sums);
 void raiseRopes(Raiser &raiser);
 void raiseMaskedSoftmaxes(Raiser &raiser);
 void raiseAttentions(Raiser &raiser);
+void raiseQuantization(Raiser &raiser);
+void raiseStructuralOperations(Raiser &raiser);
 
 } // namespace hlokit::raising

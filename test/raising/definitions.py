@@ -1,5 +1,7 @@
 """What each `hlokit.*` name means, written with NumPy and SciPy and apart from the catalogue."""
 
+from fractions import Fraction
+
 import numpy as np
 from scipy import special
 
@@ -101,3 +103,76 @@ def _kernel(name):
 
 KERNELS = {name: _kernel(name) for name in DEFINITIONS}
 """For `Module.run(composites=...)`, where each result has the type of the first operand."""
+
+
+def embedding(table, indices):
+    assert ((indices >= 0) & (indices < len(table))).all()
+    return [table.take(indices, 0)]
+
+
+def cache_update(cache, update, positions, axis):
+    assert len(set(positions)) == len(positions) and set(positions) <= set(range(cache.shape[axis]))
+    slices = list(np.moveaxis(cache, axis, 0))
+    for number, position in enumerate(positions):
+        slices[position] = update.take(number, axis)
+    return [np.stack(slices, axis)]
+
+
+def _weights(old, new, mode, sampling):
+    """The matrix that resizes one axis."""
+    step = Fraction(old - 1, max(new - 1, 1)) if sampling == "align_corners" else Fraction(old, new)
+    first = (step - 1) / 2 if sampling == "half_pixel" else 0
+    places = [min(max(first + number * step, 0), old - 1) for number in range(new)]
+    if mode == "nearest":
+        places = [int(place + Fraction(sampling != "origin", 2)) for place in places]
+    return np.maximum(1 - abs(np.array(places, float)[:, None] - np.arange(old)), 0)
+
+
+def resize(x, axes, sizes, mode, sampling):
+    result = x.astype(float)
+    for axis, size in zip(axes, sizes, strict=True):
+        result = np.moveaxis(
+            np.tensordot(_weights(x.shape[axis], int(size), mode, sampling), result, (1, axis)), 0, axis
+        )
+    return [result.astype(x.dtype)]
+
+
+def avg_pool(x, window, strides, low, high, count_padding):
+    result = x.astype(float)
+    for axis, (old, size, step, before, after) in enumerate(zip(x.shape, window, strides, low, high, strict=True)):
+        offsets = np.arange(old) - np.arange(-before, old + after - size + 1, step)[:, None]
+        inside = (offsets >= 0) & (offsets < size)
+        shares = inside / (size if count_padding else inside.sum(1, keepdims=True))
+        result = np.moveaxis(np.tensordot(shares, result, (1, axis)), 0, axis)
+    return [result.astype(x.dtype)]
+
+
+def top_k(x, k):
+    order = np.lexsort([np.broadcast_to(np.arange(x.shape[-1]), x.shape), -x.astype(float)])[..., :k]
+    return [np.take_along_axis(x, order, -1), order.astype("i4")]
+
+
+def argmax(x, axis):
+    return [top_k(np.moveaxis(x, axis, -1), 1)[1][..., 0]]
+
+
+def _at_least_f32(x):
+    return x.astype("f8" if x.itemsize == 8 else "f4")
+
+
+def quantize(x, scale, zero_point, **limits):
+    assert x.ndim == scale.ndim == zero_point.ndim
+    steps = np.round(_at_least_f32(x) / _at_least_f32(scale)) + zero_point.astype(float)
+    return [np.asarray(steps.clip(limits["min"], limits["max"]), zero_point.dtype)]
+
+
+def dequantize(q, scale, zero_point):
+    assert q.ndim == scale.ndim == zero_point.ndim
+    return [np.asarray(scale.astype(float) * (q.astype(float) - zero_point.astype(float)), scale.dtype)]
+
+
+STRUCTURAL = {
+    f"hlokit.{each.__name__}": each
+    for each in (embedding, cache_update, resize, avg_pool, top_k, argmax, quantize, dequantize)
+}
+"""Kernels too, which take and give their own types."""
