@@ -19,6 +19,7 @@ Usage: hlokit COMMAND [options]
 
   info FILE             Verify; print the signature, op counts and tree of composites
   run FILE              Run on arrays from .npy or .npz files, or on random ones
+  prepare FILE --for B  Make a program ready for a back end, or compile it there
   diff A B              Say whether two programs compute the same, and where they first differ
   check FILE            Hold a back end to the interpreter; cut out what it gets wrong
   extract FILE -o DIR   Save a test case for each distinct composite or op
@@ -42,6 +43,7 @@ Tool findTool(StringRef name) {
       .Case("translate", translate)
       .Case("info", info)
       .Case("run", run)
+      .Case("prepare", prepare)
       .Case("diff", diff)
       .Case("check", check)
       .Case("extract", extract)

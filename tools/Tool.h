@@ -18,6 +18,7 @@ mlir::LogicalResult opt(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult translate(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult info(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult run(CommandLine line, mlir::MLIRContext &context);
+mlir::LogicalResult prepare(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult diff(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult check(CommandLine line, mlir::MLIRContext &context);
 mlir::LogicalResult extract(CommandLine line, mlir::MLIRContext &context);

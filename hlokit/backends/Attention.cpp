@@ -35,8 +35,7 @@ const ProfileRule::Operand *listed(const ProfileRule &rule, int64_t number) {
 bool reads(const ProfileRule &rule, StringRef name) {
   return (rule.when && rule.when.contains(name)) ||
          llvm::any_of(rule.attributes, [&](const ProfileRule::NamedValue &attribute) {
-           return attribute.source == ProfileRule::NamedValue::Copy &&
-                  cast<StringAttr>(attribute.value) == name;
+           return attribute.copied && attribute.copied == name;
          });
 }
 
@@ -54,6 +53,7 @@ public:
   Expr number(FloatType type, double value) {
     return {scope, scope.constant(FloatAttr::get(type, value))};
   }
+  Expr ofRows(Value rows) { return {scope, builder.broadcast(rows, sizes, {0, 1, 2})}; }
   Value anyKey(Expr condition) { return builder.any(condition.value, kKeyDimension); }
 
 private:
@@ -71,14 +71,14 @@ private:
   expr::ExprScope scope;
 };
 
-/// q or the result, with zeros in the rows that are not `kept`. Null keeps all.
+/// q or the result, with zeros in the rows that are not `kept`. Null keeps all. This is a product,
+/// since a select in every layer would cut a delegate's graph into pieces.
 Value keepRows(TensorBuilder &builder, Value x, Value kept) {
   if (!kept)
     return x;
-  Sizes sizes = builder.sizesOf(x);
-  Value spread = builder.broadcast(kept, sizes, {0, 1, 2});
-  return builder.emit<SelectOp>(x.getType(), spread, x,
-                                builder.zeros(getElementTypeOrSelf(x), sizes));
+  Value factors = builder.convert(kept, getElementTypeOrSelf(x));
+  return builder.emit<MulOp>(x.getType(), x,
+                             builder.broadcast(factors, builder.sizesOf(x), {0, 1, 2}));
 }
 
 Value lowerTriangle(TensorBuilder &builder, Value q, Value k) {
@@ -149,22 +149,23 @@ AttentionAdapter::Prepared AttentionAdapter::prepare(TensorBuilder &builder) con
                    (!addsMask || addedScore() > kAbsorbingScore || std::isinf(addedScore()));
   bool needsZeros = lacksZeroRows && (bias || (mayBeEmpty && maskedScore == -kInfinity));
   if (!addsMask && !needsMean && !needsZeros)
-    return {mask, {}, {}};
+    return {mask, bias, {}, {}};
 
   MaskScope scope(builder, {mask, bias});
-  Prepared made{mask, {}, {}};
+  Prepared made{mask, bias, {}, {}};
   std::optional<Expr> seen = mask ? std::optional(scope.of(mask)) : std::nullopt;
+  auto showEmptyRows = [&](Value filled) {
+    seen = *seen | expr::apply("not", {scope.ofRows(filled)});
+    made.mask = seen->value;
+  };
   if (needsMean && !bias) {
     made.keptQueries = scope.anyKey(*seen);
     // With no finite score for hidden keys, an empty row sees all keys instead.
-    if (!addsMask || std::isinf(addedScore())) {
-      Value rows = builder.broadcast(made.keptQueries, builder.sizesOf(mask), {0, 1, 2});
-      seen = *seen | expr::apply("not", {scope.of(rows)});
-      made.mask = seen->value;
-    }
+    if (!addsMask || std::isinf(addedScore()))
+      showEmptyRows(made.keptQueries);
   }
   if (needsZeros && !bias)
-    made.keptResults = scope.anyKey(*seen);
+    showEmptyRows(made.keptResults = scope.anyKey(*seen));
   if (!addsMask && !bias)
     return made;
 
@@ -173,8 +174,17 @@ AttentionAdapter::Prepared AttentionAdapter::prepare(TensorBuilder &builder) con
     added = select(*seen, added, scope.number(addedType(), maskedScore));
   if (addsMask)
     made.mask = added.value;
-  if (needsZeros && bias)
+  if (needsZeros && bias) {
+    // The kernel must give something finite in a row that is then multiplied by zero.
     made.keptResults = scope.anyKey(added != -kInfinity);
+    Expr filled = scope.ofRows(made.keptResults);
+    if (mask && !addsMask)
+      showEmptyRows(made.keptResults);
+    if (addsMask)
+      made.mask = select(filled, added, 0.0).value;
+    else
+      made.bias = select(filled, scope.of(bias), 0.0).value;
+  }
   if (needsMean && bias) {
     // Hidden keys get weight unless one that is seen lies above them, or there are none.
     Value isAbove = scope.anyKey(added > addedScore());
@@ -194,6 +204,8 @@ SmallVector<Value> AttentionAdapter::adaptOperands(TensorBuilder &builder, Share
   prepared = entry->second;
 
   operands[0] = keepRows(builder, operands[0], prepared.keptQueries);
+  if (bias)
+    operands.back() = prepared.bias;
   if (mask && !dropsMask)
     operands[kMaskOperand] = prepared.mask;
   for (int64_t number : operandNumbers())
@@ -206,7 +218,8 @@ SmallVector<Value> AttentionAdapter::adaptOperands(TensorBuilder &builder, Share
 }
 
 bool AttentionAdapter::keepsDecomposition() const {
-  return !addsMask && !dropsMask &&
+  return !addsMask && !dropsMask && (!mask || prepared.mask.getType() == mask.getType()) &&
+         (!bias || prepared.bias.getType() == bias.getType()) &&
          llvm::none_of(operandNumbers(), [&](int64_t number) { return spreads(number); });
 }
 

@@ -12,12 +12,13 @@ namespace hlokit {
 ///
 ///   mask, bias         added = select(mask, bias, masked_score)
 ///   masked_score       q = 0 in a row that sees no key, so that its keys have equal weights
-///   zero_empty_rows    result = 0 in a row where all that is added is -infinity
+///   zero_empty_rows    result = 0 in a row where all that is added is -infinity; the kernel
+///                      is given zeros to add there, so that it makes no NaN
 class AttentionAdapter {
 public:
   /// What is made from the masks alone. Each may be null.
   struct Prepared {
-    mlir::Value mask, keptQueries, keptResults;
+    mlir::Value mask, bias, keptQueries, keptResults;
   };
   /// Lets the layers in a block share that, by their masks, attributes and type.
   using Shared = llvm::DenseMap<std::tuple<mlir::Block *, const ProfileRule *, mlir::Value,

@@ -9,4 +9,6 @@ endforeach()
 file(CONFIGURE OUTPUT ${HLOKIT_GENERATED_DIR}/hlokit/backends/Shipped.inc
      CONTENT "@shipped@" @ONLY)
 
+hlokit_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Generated)
+
 hlokit_library(backends USES raising transforms)

@@ -28,7 +28,7 @@ public:
     if (failed(loadedPatterns) || failed(loadedProfile))
       return failure();
     patterns = std::move(*loadedPatterns);
-    profile = std::move(*loadedProfile);
+    profile = std::move(loadedProfile->rules);
     for (const ProfileRule &rule : profile)
       options.renamed.insert(rule.name);
     if (only.empty())
@@ -51,7 +51,13 @@ public:
       raisePatterns(&UserPattern::asWritten);
       raising::raiseOperations(module, options);
       raisePatterns(&UserPattern::onCatalogue);
-      applyProfile(profile, module, explain);
+      applyProfile(profile, module, [&](auto op, const ProfileRule &rule, StringRef objection) {
+        if (explain)
+          emitRemark(op.getLoc(), op.getName() +
+                                      (objection.empty() ? " becomes " : " is not made ") +
+                                      rule.name + (objection.empty() ? "" : ": ") + objection);
+      });
+      unshareDecompositions(profile, module);
     });
   }
 
@@ -82,7 +88,7 @@ private:
   SmallVector<ModuleOp> patternModules;
   raising::RaiseOptions options;
   std::vector<UserPattern> patterns;
-  BackEndProfile profile;
+  ProfileRules profile;
 };
 
 } // namespace

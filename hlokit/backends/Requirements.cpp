@@ -57,18 +57,45 @@ bool hasOneElementType(CompositeOp op) {
   return llvm::all_equal(llvm::map_range(types, [](Type t) { return getElementTypeOrSelf(t); }));
 }
 
-constexpr ProfileRule::Requirement kRequirements[] = {
-    {"last_axis", "it does not work along the last dimension alone", hasLastAxis},
-    {"trailing_axes", "it does not work along the last dimensions", hasTrailingAxes},
-    {"equal_head_sizes", "its keys and values have different shapes", hasEqualHeadSizes},
-    {"mask_spans_keys", "its mask is broadcast along the keys", maskSpansKeys},
-    {"key_heads_or_no_batch", "it may have one key head and a batch over 1", hasKeyHeadsOrNoBatch},
-    {"equal_lengths", "it may not have as many queries as keys", hasEqualLengths},
-    {"one_element_type", "its operands and result have different element types", hasOneElementType},
-};
+bool isSoleUser(CompositeOp op) { return op.getNumOperands() > 0 && op.getOperand(0).hasOneUse(); }
 
 } // namespace
 
-ArrayRef<ProfileRule::Requirement> ProfileRule::knownRequirements() { return kRequirements; }
+const llvm::MapVector<StringRef, CompositeFilter::Requirement> &
+CompositeFilter::namedRequirements() {
+  static const auto named = [] {
+    llvm::MapVector<StringRef, Requirement> all;
+    all["last_axis"] = {"it does not work along the last dimension alone", hasLastAxis};
+    all["trailing_axes"] = {"it does not work along the last dimensions", hasTrailingAxes};
+    all["equal_head_sizes"] = {"its keys and values have different shapes", hasEqualHeadSizes};
+    all["mask_spans_keys"] = {"its mask is broadcast along the keys", maskSpansKeys};
+    all["key_heads_or_no_batch"] = {"it may have one key head and a batch over 1",
+                                    hasKeyHeadsOrNoBatch};
+    all["equal_lengths"] = {"it may not have as many queries as keys", hasEqualLengths};
+    all["one_element_type"] = {"its operands and result have different element types",
+                               hasOneElementType};
+    all["sole_user"] = {"its first operand is also used elsewhere", isSoleUser};
+    return all;
+  }();
+  return named;
+}
+
+bool CompositeFilter::isFor(CompositeOp op) const {
+  bool hasName =
+      from.ends_with("*") ? op.getName().starts_with(from.drop_back()) : op.getName() == from;
+  return hasName && (!when || llvm::all_of(when, [&](NamedAttribute wanted) {
+           return op.getCompositeAttributes().get(wanted.getName()) == wanted.getValue();
+         }));
+}
+
+std::string CompositeFilter::objectionTo(CompositeOp op) const {
+  for (StringRef name : unless)
+    if (op.getCompositeAttributes().contains(name))
+      return ("it has the attribute '" + name + "'").str();
+  for (const Requirement &requirement : requirements)
+    if (!requirement.holds(op))
+      return requirement.otherwise;
+  return {};
+}
 
 } // namespace hlokit

@@ -1,9 +1,12 @@
 #include "hlokit/compare/Backend.h"
 
+#include "hlokit/backends/Profile.h"
 #include "hlokit/compare/Arguments.h"
 #include "hlokit/compare/shell/Shell.h"
 #include "hlokit/compare/watch/Quiet.h"
+#include "hlokit/support/Files.h"
 #include "hlokit/support/Text.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -14,8 +17,6 @@ namespace fs = llvm::sys::fs;
 
 namespace hlokit {
 namespace {
-
-constexpr StringRef kBuiltInBackends[] = {"xla", "iree", "litert"};
 
 /// Replaces each placeholder by its quoted path. Any quotes that the user has put around it are
 /// closed before the path, and opened again after it.
@@ -90,7 +91,7 @@ FailureOr<std::string> builtInCommand(StringRef name, StringRef python, MLIRCont
     // Without files, it only says whether the packages are there.
     std::string command = shellQuoted(candidate) + " -P -m hlokit._backend " + name.str();
     if (runShell(command, folder / "log", /*seconds=*/60, nullptr).fault == Fault::None)
-      return command + " {program} {inputs} {outputs}";
+      return command;
     std::string said = lastLinesOf(folder / "log");
     tried += "\n  " + candidate + ": " + StringRef(said).rsplit('\n').second.trim().str();
   }
@@ -112,19 +113,43 @@ StringRef faultName(Fault fault) {
 FailureOr<Backend> makeBackend(StringRef nameOrCommand, StringRef python,
                                std::function<bool()> isCancelled, MLIRContext *context) {
   FailureOr<std::string> command = nameOrCommand.str();
-  if (llvm::is_contained(kBuiltInBackends, nameOrCommand))
-    command = builtInCommand(nameOrCommand, python, context);
-  else if (!nameOrCommand.contains("{outputs}"))
+  if (auto engines = shippedEngines(context); engines.contains(nameOrCommand)) {
+    HLOKIT_TRY(command = builtInCommand(nameOrCommand, python, context));
+    *command += " check {program} {inputs} {outputs}";
+  } else if (!nameOrCommand.contains("{outputs}")) {
     return emitError(UnknownLoc::get(context))
-           << "a back end is xla, iree, litert, or a command that reads {program} and {inputs} and "
-              "writes an .npz file to {outputs}; got '"
+           << "a back end is " << llvm::join(llvm::make_first_range(engines), ", ")
+           << ", or a command that reads {program} and {inputs} and writes an .npz file to "
+              "{outputs}; got '"
            << printable(nameOrCommand) << "'";
-  if (failed(command))
-    return failure();
+  }
   return Backend([command = *command, isCancelled = std::move(isCancelled)](const Case &question,
                                                                             double seconds) {
     return askCommand(command, question, seconds, isCancelled);
   });
+}
+
+LogicalResult compileWith(StringRef engine, function_ref<LogicalResult(raw_ostream &)> write,
+                          raw_ostream &os, MLIRContext *context) {
+  auto error = [&] { return emitError(UnknownLoc::get(context)); };
+  if (!shippedEngines(context).contains(engine))
+    return error() << "there is no engine '" << printable(engine) << "'";
+  FailureOr<std::string> command = builtInCommand(engine, "", context);
+  HLOKIT_TRY(command);
+  ScratchFolder folder;
+  if (folder.error)
+    return error() << "cannot make a temporary folder: " << folder.error.message();
+  HLOKIT_TRY(writeFile(folder / "program", context, write));
+  // In the foreground, so that Ctrl-C reaches it and its own message is what the user reads.
+  *command +=
+      " compile " + shellQuoted(folder / "program") + " " + shellQuoted(folder / "compiled");
+  if (llvm::sys::ExecuteAndWait("/bin/sh", {"sh", "-c", *command}) != 0)
+    return error() << engine << " did not compile the prepared program. Save that as an artifact, "
+                   << "and `hlokit check --backend " << engine << "` finds the op at fault";
+  Buffer compiled = readFile(folder / "compiled", context);
+  if (compiled)
+    os << compiled->getBuffer();
+  return success(compiled != nullptr);
 }
 
 } // namespace hlokit

@@ -22,10 +22,15 @@ struct Answer {
 /// or was cancelled.
 using Backend = std::function<mlir::FailureOr<Answer>(const Case &, double seconds)>;
 
-/// From `xla`, `iree` or `litert`, or from a shell command with {program}, {inputs} and {outputs}.
-/// The built-in ones run in `python`, or if that is empty in one that is searched for. A failure
-/// has been reported as a diagnostic.
+/// From the name of a shipped engine, or from a shell command with {program}, {inputs} and
+/// {outputs}. The built-in ones run in `python`, or if that is empty in one that is searched for. A
+/// failure has been reported as a diagnostic.
 mlir::FailureOr<Backend> makeBackend(llvm::StringRef nameOrCommand, llvm::StringRef python,
                                      std::function<bool()> isCancelled, mlir::MLIRContext *context);
+
+/// Has a built-in back end compile the artifact that `write` writes, and passes on its file.
+mlir::LogicalResult compileWith(llvm::StringRef engine,
+                                llvm::function_ref<mlir::LogicalResult(llvm::raw_ostream &)> write,
+                                llvm::raw_ostream &os, mlir::MLIRContext *context);
 
 } // namespace hlokit

@@ -1,1 +1,1 @@
-hlokit_library(compare USES arrays transforms)
+hlokit_library(compare USES arrays backends)

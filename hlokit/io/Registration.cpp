@@ -1,5 +1,6 @@
 #include "hlokit/io/Registration.h"
 
+#include "hlokit/backends/Prepare.h"
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/composite/Passes.h"
 #include "hlokit/interpreter/TestOps.h"
@@ -55,6 +56,7 @@ void registerPasses() {
   registerTransformsPasses();
   registerCompositePasses();
   registerTransformPasses();
+  registerBackEndPasses();
 }
 
 std::unique_ptr<MLIRContext> makeContext() {

@@ -68,7 +68,6 @@ public:
     return std::move(*list);
   }
 
-private:
   FailureOr<std::vector<std::string>> entries() const {
     std::vector<std::string> names;
     auto add = [&](StringRef name) {
@@ -92,6 +91,7 @@ private:
     return names;
   }
 
+private:
   StringRef root;
   MLIRContext *context;
 };
@@ -144,6 +144,25 @@ FailureOr<std::vector<std::string>> suppliedArguments(StringRef path, MLIRContex
     if (!file->empty() && !fs::exists(files.back()))
       return emitFileError(context, path)
              << printable(*file) << " is missing; was the program saved without its weights?";
+  }
+  return files;
+}
+
+FailureOr<std::vector<std::string>> fixedArguments(StringRef path, MLIRContext *context,
+                                                   StringRef function) {
+  FailureOr<std::vector<std::string>> files = suppliedArguments(path, context, function);
+  if (failed(files) || files->empty())
+    return files;
+  ExportFolder folder(path, context);
+  for (const std::string &entry : folder.entries().value_or(std::vector<std::string>())) {
+    std::string extras = folder.find("functions/" + entry + ".hlokit.json");
+    if (!fs::exists(extras))
+      continue;
+    FailureOr<json::Array> updated = folder.readList(extras, "mutations");
+    if (failed(updated))
+      return failure();
+    for (const json::Value &location : *updated)
+      llvm::replace(*files, folder.find(fileOfLocation(location).value_or("")), std::string());
   }
   return files;
 }

@@ -17,4 +17,8 @@ Buffer readProgramFile(llvm::StringRef path, mlir::MLIRContext *context,
 mlir::FailureOr<std::vector<std::string>>
 suppliedArguments(llvm::StringRef path, mlir::MLIRContext *context, llvm::StringRef function = {});
 
+/// The same, but with "" also for each buffer that any of the folder's entries updates.
+mlir::FailureOr<std::vector<std::string>>
+fixedArguments(llvm::StringRef path, mlir::MLIRContext *context, llvm::StringRef function = {});
+
 } // namespace hlokit

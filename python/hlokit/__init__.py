@@ -3,6 +3,7 @@
 from hlokit._core import Error, Op, Value
 from hlokit.comparing import Case, Check, Diff, Place, check, diff, extract
 from hlokit.module import Composite, Module, Port, load, parse
+from hlokit.preparing import Prepared, save_entries
 
 __all__ = [
     "Case",
@@ -14,10 +15,12 @@ __all__ = [
     "Op",
     "Place",
     "Port",
+    "Prepared",
     "Value",
     "check",
     "diff",
     "extract",
     "load",
     "parse",
+    "save_entries",
 ]

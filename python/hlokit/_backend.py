@@ -1,9 +1,10 @@
-"""The process in which `hlokit check` runs a built-in back end.
+"""The process in which `hlokit check` and `hlokit prepare` use a built-in back end.
 
-usage: python -m hlokit._backend ENGINE [PROGRAM INPUTS OUTPUTS]. Without files, it only looks for the packages.
+usage: python -m hlokit._backend ENGINE [check PROGRAM INPUTS OUTPUTS | compile PROGRAM OUT]
+With no more than the engine, it only looks for the packages.
 """
 
-import os
+import shutil
 import sys
 from importlib.util import find_spec
 from typing import Any
@@ -11,7 +12,10 @@ from typing import Any
 import numpy as np
 
 import hlokit
+from hlokit import _core
 from hlokit._arrays import Array, dtype_named
+from hlokit._engine import Engine
+from hlokit._worker import Crash, Worker
 
 _PACKAGES = {
     "xla": ["jax"],
@@ -27,7 +31,7 @@ def _stored(array: Array) -> Array:
     return array.astype(np.int8 if "int" in array.dtype.name else np.float32)
 
 
-def _run(engine: Any, program: str, inputs: str, outputs: str) -> None:
+def _check(engine: Any, program: str, inputs: str, outputs: str) -> None:
     module = hlokit.load(program)
     if engine == "xla":
         import jax
@@ -38,24 +42,38 @@ def _run(engine: Any, program: str, inputs: str, outputs: str) -> None:
             array.astype(dtype_named(port.dtype), copy=False) if port.dtype else array
             for array, port in zip(archive.values(), module.inputs, strict=True)
         ]
-    np.savez(outputs, *map(_stored, module.run(*arrays, engine=engine)))
+    if engine == "xla":
+        results = module.run(*arrays, engine=engine)
+    else:
+        results = Engine(module._core, lambda static: _compiled(engine, static)).run(arrays)
+    np.savez(outputs, *map(_stored, results))
 
 
-def main(engine: str, *files: str) -> int:
+def _compiled(engine: str, module: _core.Module) -> Worker:
+    """Unlike `Module.run`, this takes the program as it is."""
+    worker = Worker(engine)
+    worker.compile({"main": module})
+    return worker
+
+
+def _compile(engine: str, program: str, output: str) -> None:
+    with Worker(engine) as worker:
+        shutil.move(worker.compile({"main": hlokit.load(program)._core}), output)
+
+
+def main(engine: str, action: str = "", *files: str) -> int:
     if missing := next((package for package in _PACKAGES[engine] if not find_spec(package)), None):
         print(f"it lacks the package {missing}")
         return 1
     try:
-        if files:
-            _run(engine, *files)
+        if action:
+            {"check": _check, "compile": _compile}[action](engine, *files)
     except hlokit.Error as error:
-        print(error)
-        return 1
+        print(error, file=sys.stderr)
+        # As a shell reports a signal.
+        return 128 + error.signal if isinstance(error, Crash) else 1
     return 0
 
 
 if __name__ == "__main__":
-    status = main(*sys.argv[1:])
-    sys.stdout.flush()
-    # The runtimes do not always shut down cleanly, which would pass for a crash.
-    os._exit(status)
+    sys.exit(main(*sys.argv[1:]))

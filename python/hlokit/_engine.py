@@ -4,12 +4,34 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from hlokit import _core
-from hlokit._arrays import Array, to_array
+from hlokit._arrays import Array, dtype_named, to_array
 from hlokit._core import Error
 
 
 class Compiled(Protocol):
     def run(self, arrays: Sequence[Array]) -> list[Array]: ...
+
+
+class PreparedProgram:
+    """A static program in a back end's own process. It is prepared for that engine, unless it was."""
+
+    def __init__(self, engine: str, module: _core.Module) -> None:
+        from hlokit._worker import Worker
+
+        prepared = module
+        if module.attributes().get("hlokit.prepared_for") != engine:
+            prepared, _ = _core.prepare(module, engine.encode(), [], 0, [])
+        # Preparing widens the types that a back end cannot take or give.
+        self._inputs, self._outputs = prepared.signature()["inputs"], module.signature()["outputs"]
+        self._worker = Worker(engine)
+        self._worker.compile({"main": prepared})
+
+    def run(self, arrays: Sequence[Array]) -> list[Array]:
+        return _in_types_of(self._outputs, self._worker.run(_in_types_of(self._inputs, arrays)))
+
+
+def _in_types_of(ports: Sequence[dict[str, Any]], arrays: Sequence[Array]) -> list[Array]:
+    return [x.astype(dtype_named(port["dtype"]), copy=False) for x, port in zip(arrays, ports, strict=True)]
 
 
 class Engine:

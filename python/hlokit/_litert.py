@@ -1,52 +1,72 @@
-"""Runs a program through LiteRT's converter and its default runtime, which delegates to XNNPACK."""
+"""LiteRT's converter, and its default runtime, which delegates to XNNPACK. Only a worker imports this."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from hlokit import _core
 from hlokit._arrays import Array
 from hlokit._core import Error
+from hlokit._worker import Entry, install
 
 try:
     from ai_edge_litert.interpreter import Interpreter
+except ImportError as error:
+    raise Error(f"error: LiteRT is not installed; run {install('litert')}") from error
+
+_LONGEST_REASON = 1500
+
+
+def _convert(entries: Sequence[Entry], path: Path) -> None:
+    # A runner is spared this import, which is the slow one.
     from litert_converter import converter_api_ext as converter
     from litert_converter.mlir import ir, passmanager
     from litert_converter.mlir.dialects import stablehlo
-except ImportError as error:
-    raise Error("error: engine='litert' needs LiteRT; run pip install 'hlokit[litert]'") from error
 
-
-def _convert(artifact: bytes, inputs: list[str], outputs: list[str]) -> bytes:
     settings = converter.ConvertToTFLConfig()
-    # The defaults would narrow 64-bit types and make infinities finite, which changes results.
-    settings.enable_x64 = True
+    # The defaults would make infinities finite, which changes results.
     settings.canonicalizing_inf_as_min_max_float = False
+    settings.enable_x64 = True
     settings.model_origin_framework = "PYTORCH"
     context = ir.Context()
     converter.prepare_mlir_context(context)
-    with context, ir.Location.unknown():
-        program = stablehlo.deserialize_portable_artifact(context, artifact)
-        converter.set_signature(program.operation, signature_name="main", input_names=inputs, output_names=outputs)
-        model = converter.merge_modules([program])
-        converter.run_convert_to_tfl_passes(model, passmanager.PassManager(), settings)
-        return converter.export_flatbuffer_to_bytes(model.operation)
 
-
-class LiteRtProgram:
-    def __init__(self, module: _core.Module) -> None:
-        ports = module.signature()
-        self._inputs, self._outputs = (
-            [f"{side}_{i}" for i in range(len(ports[side]))] for side in ("inputs", "outputs")
+    def read(entry: Entry) -> Any:
+        program = stablehlo.deserialize_portable_artifact(context, entry.artifact.read_bytes())
+        converter.set_signature(
+            program.operation, signature_name=entry.name, input_names=[*entry.inputs], output_names=[*entry.outputs]
         )
-        artifact = module.serialize("", True)
-        try:
-            model = _convert(artifact, self._inputs, self._outputs)
-            self._runner = Interpreter(model_content=model).get_signature_runner()
-        except (ir.MLIRError, RuntimeError, ValueError) as error:
-            raise Error(f"error: LiteRT cannot convert the program: {error}") from error
+        return program
+
+    with context, ir.Location.unknown():
+        model = converter.merge_modules([read(entry) for entry in entries])
+        converter.run_convert_to_tfl_passes(model, passmanager.PassManager(), settings)
+        converter.export_flatbuffer_to_file(model.operation, os.fspath(path))
+
+
+def compile(entries: Sequence[Entry], path: Path) -> None:
+    try:
+        _convert(entries, path)
+    except ImportError as error:
+        raise Error(f"error: LiteRT's converter is not installed; run {install('litert')}") from error
+    except Exception as error:
+        raise Error(f"error: LiteRT cannot convert the program: {str(error)[:_LONGEST_REASON]}") from error
+    # The converter also writes ops that the runtime has no kernel for.
+    try:
+        Interpreter(model_path=os.fspath(path)).allocate_tensors()
+    except (RuntimeError, ValueError) as error:
+        raise Error(f"error: LiteRT converts the program, but cannot run it: {error}") from error
+
+
+class Runner:
+    def __init__(self, entry: Entry, path: Path) -> None:
+        self._entry = entry
+        interpreter = Interpreter(model_path=os.fspath(path), num_threads=os.cpu_count())
+        self._run = interpreter.get_signature_runner(entry.name)
 
     def run(self, arrays: Sequence[Array]) -> list[Array]:
         try:
-            results = self._runner(**dict(zip(self._inputs, arrays, strict=True)))
+            results = self._run(**dict(zip(self._entry.inputs, arrays, strict=True)))
         except (RuntimeError, ValueError) as error:
             raise Error(f"error: LiteRT failed: {error}") from error
-        return [results[name] for name in self._outputs]
+        return [results[name] for name in self._entry.outputs]

@@ -1,17 +1,18 @@
 """A program, and the ways to get one."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from hlokit import _core
 from hlokit._arrays import Array
-from hlokit._engine import Engine
+from hlokit._engine import Engine, PreparedProgram
 from hlokit._rewriting import Choice, checked_choice
+from hlokit.preparing import Prepared
 
 Kernel = Callable[..., Any]
 """Gets operands as read-only arrays and attributes as keywords, and returns an array or a tuple of them."""
@@ -58,6 +59,34 @@ class Module:
     def transform(self, pipeline: str) -> "Module":
         """A new module after a pass pipeline, such as `"hlokit-raise-composites{only=gelu},cse"`."""
         return Module(self._core.transform(pipeline))
+
+    def bind(self, arguments: Mapping[int | str, ArrayLike]) -> "Module":
+        """A new module in which the arguments of these names or positions are constants."""
+        positions: dict[int | str, int] = {port.name: i for i, port in enumerate(self.inputs) if port.name}
+        positions |= {i: i for i in range(len(self.inputs))}
+        if unknown := [key for key in arguments if key not in positions]:
+            raise _core.Error(f"error: the program has no argument {unknown[0]!r}")
+        return Module(_core.bind(self._core, {positions[key]: value for key, value in arguments.items()}))
+
+    def prepare(
+        self,
+        backend: str | os.PathLike[str],
+        *,
+        shapes: Mapping[int | str, Sequence[int]] | None = None,
+        dynamic_size: int | None = None,
+        keep: Sequence[str] = (),
+    ) -> Prepared:
+        """Does all that a back end needs. `backend` names a shipped profile, such as "litert", or a profile's file.
+
+        `shapes` fixes those of arguments, by name or position, and `dynamic_size` all other dynamic sizes. `keep`
+        names more composites that the back end knows.
+        """
+        if dynamic_size is not None and dynamic_size <= 0:
+            raise ValueError(f"dynamic_size must be positive, not {dynamic_size}")
+        texts = [f"{key}={'x'.join(map(str, shape))}" for key, shape in (shapes or {}).items()]
+        names = [keep] if isinstance(keep, str) else list(keep)
+        core, preparation = _core.prepare(self._core, _file_name(backend), texts, dynamic_size or 0, names)
+        return Prepared(Module(core), preparation)
 
     def composites(self) -> list[Composite]:
         """The outermost composites in program order, through regions and calls."""
@@ -198,15 +227,11 @@ class Module:
 
     @cached_property
     def _iree(self) -> Engine:
-        from hlokit._iree import IreeProgram
-
-        return Engine(self._core, IreeProgram)
+        return Engine(self._core, partial(PreparedProgram, "iree"))
 
     @cached_property
     def _litert(self) -> Engine:
-        from hlokit._litert import LiteRtProgram
-
-        return Engine(self._core, LiteRtProgram)
+        return Engine(self._core, partial(PreparedProgram, "litert"))
 
     def _ports(self, side: str) -> list[Port]:
         return [

@@ -1,4 +1,5 @@
 #include "python/src/Module.h"
+#include "python/src/Prepare.h"
 #include "python/src/Views.h"
 
 NB_MODULE(_core, core) {
@@ -12,5 +13,6 @@ NB_MODULE(_core, core) {
   hlokit::python::bindRewriting(core);
   hlokit::python::bindPlan(core);
   hlokit::python::bindCompare(core);
+  hlokit::python::bindPrepare(core);
   hlokit::python::bindBuilder(core);
 }

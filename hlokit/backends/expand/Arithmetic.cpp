@@ -1,0 +1,109 @@
+#include "hlokit/backends/expand/Expansions.h"
+#include "hlokit/rewrite/Expression.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::stablehlo;
+using hlokit::expr::Expr;
+
+namespace hlokit::targets {
+namespace {
+
+template <unsigned kinds>
+bool gives(Operation *op) {
+  return op->getNumResults() == 1 && isTensorOf(op->getResult(0).getType(), kinds);
+}
+
+/// For a formula of an op's first and last operand.
+template <Expr (*formula)(Expr, Expr)>
+Replacements pointwise(TensorBuilder &builder, Operation *op) {
+  expr::ExprScope scope(builder, builder.sizesOf(op->getResult(0)));
+  return {formula({scope, op->getOperand(0)}, {scope, op->getOperands().back()}).value};
+}
+
+Expr either(Expr a, Expr b) { return a | b; }
+Expr both(Expr a, Expr b) { return a & b; }
+Expr magnitude(Expr x, Expr) { return select(x < 0, -x, x); }
+Expr signOfInteger(Expr x, Expr) { return (x > 0).as(x.element()) - (x < 0).as(x.element()); }
+
+/// The two kinds of remainder agree where both operands have one sign.
+Expr remainderOfEqualSigns(Expr x, Expr y) {
+  if (isa<FloatType>(x.element())) {
+    Expr rest = expr::apply("remainder", {abs(x), abs(y)});
+    return select(x < 0, -rest, rest);
+  }
+  // Every integer has a negative magnitude, but the lowest has no positive one.
+  Expr rest = expr::apply("remainder", {min(x, -x), min(y, -y)});
+  return select(x < 0, rest, -rest);
+}
+
+/// What is left after the remainder is a whole multiple of y. Each estimate of that in f32 is right
+/// to 22 bits, so three of them leave nothing.
+Expr longDivision(Expr x, Expr y) {
+  Type single = Float32Type::get(x.element().getContext());
+  Expr rest = x - expr::apply("remainder", {x, y}), divisor = y.as(single);
+  Expr quotient = Expr(0).like(x);
+  for (int step = 0; step < 3; ++step) {
+    Expr estimate = round(rest.as(single) / divisor).as(x.element());
+    quotient = quotient + estimate;
+    rest = rest - estimate * y;
+  }
+  return quotient;
+}
+
+Expr roundHalvesAway(Expr x, Expr) {
+  Expr whole = floor(abs(x));
+  Expr rounded = select(abs(x) - whole >= 0.5, whole + 1, whole);
+  return select(x < 0, -rounded, rounded);
+}
+
+template <typename... Ops>
+bool isBoolean(Operation *op) {
+  return isa<Ops...>(op) && gives<Elements::Bool>(op);
+}
+
+bool givesI64(Operation *op) {
+  return tensorType(op->getResult(0)).getElementType().isSignlessInteger(64);
+}
+
+/// Whether `value` is 0 or 1 by the way in which it was made.
+bool isFlag(Value value) {
+  while (isa_and_present<BroadcastInDimOp, ReshapeOp, ConvertOp>(value.getDefiningOp()) &&
+         !isTensorOf(value.getType(), Elements::Bool))
+    value = value.getDefiningOp()->getOperand(0);
+  DenseIntElementsAttr constant;
+  return isTensorOf(value.getType(), Elements::Bool) ||
+         (matchPattern(value, m_Constant(&constant)) &&
+          llvm::all_of(constant, [](const APInt &each) { return each.ule(1); }));
+}
+
+bool hasFlagOperand(Operation *op) {
+  return gives<Elements::Signed>(op) && llvm::any_of(op->getOperands(), isFlag);
+}
+
+/// With 0 or 1 on one side, only the lowest bits meet.
+Expr commonLowestBit(Expr a, Expr b) {
+  auto isOdd = [](Expr x) { return expr::apply("remainder", {x, 2}) != 0; };
+  return (isOdd(a) & isOdd(b)).as(a.element());
+}
+Expr withLowestBit(Expr a, Expr b) { return a + b - commonLowestBit(a, b); }
+
+constexpr NamedExpansion kArithmetic[] = {
+    {"boolean_arithmetic", {"", isBoolean<AddOp, MaxOp>, pointwise<either>}},
+    {"boolean_arithmetic", {"", isBoolean<MulOp, MinOp>, pointwise<both>}},
+    {"integer_sign", {"stablehlo.abs", gives<Elements::Signed>, pointwise<magnitude>}},
+    {"integer_sign", {"stablehlo.sign", gives<Elements::Signed>, pointwise<signOfInteger>}},
+    {"integer_masks", {"stablehlo.and", hasFlagOperand, pointwise<commonLowestBit>}},
+    {"integer_masks", {"stablehlo.or", hasFlagOperand, pointwise<withLowestBit>}},
+    {"long_division", {"stablehlo.divide", givesI64, pointwise<longDivision>}},
+    {"remainder",
+     {"stablehlo.remainder", gives<Elements::Signed | Elements::Float>,
+      pointwise<remainderOfEqualSigns>}},
+    {"round_away", {"stablehlo.round_nearest_afz", nullptr, pointwise<roundHalvesAway>}},
+};
+
+} // namespace
+
+ArrayRef<NamedExpansion> arithmeticExpansions() { return kArithmetic; }
+
+} // namespace hlokit::targets
