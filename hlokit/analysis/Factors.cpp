@@ -67,6 +67,7 @@ private:
         .Case([&](ReduceWindowOp op) { return window(op); })
         .Case([&](ConvolutionOp op) { return convolution(op); })
         .Case([&](GatherOp op) { return gather(op); })
+        .Case([&](ScatterOp op) { return scatter(op); })
         .Case<BatchNormTrainingOp, BatchNormInferenceOp>(
             [&](auto op) { return batchNorm(op.getFeatureIndex()); })
         .Case([&](BroadcastInDimOp op) { return broadcast(op.getBroadcastDimensions()); })
@@ -173,6 +174,25 @@ private:
     for (auto [own, ofIndices] :
          llvm::zip(numbers.getOperandBatchingDims(), numbers.getStartIndicesBatchingDims()))
       found.operands[0][own] = found.operands[1][ofIndices];
+    return true;
+  }
+
+  /// Each batch has its own indices and updates.
+  bool scatter(ScatterOp update) {
+    ScatterDimensionNumbersAttr numbers = update.getScatterDimensionNumbers();
+    unsigned count = op->getNumResults();
+    auto alongIndices =
+        llvm::filter_to_vector(llvm::seq<int64_t>(input(count + 1).size()), [&](int64_t d) {
+          return !llvm::is_contained(numbers.getUpdateWindowDims(), d);
+        });
+    for (auto [own, ofIndices] :
+         llvm::zip(numbers.getInputBatchingDims(), numbers.getScatterIndicesBatchingDims())) {
+      Factors::OfDimension batch = found.operands[count][ofIndices] = found.add(input()[own]);
+      int64_t ofUpdates = alongIndices[ofIndices - (ofIndices > numbers.getIndexVectorDim())];
+      for (unsigned number : llvm::seq(count))
+        found.operands[number][own] = found.results[number][own] =
+            found.operands[count + 1 + number][ofUpdates] = batch;
+    }
     return true;
   }
 

@@ -2,6 +2,7 @@
 #include "hlokit/kernels/Scalars.h"
 
 #include <bit>
+#include <cstring>
 #include <limits>
 
 namespace hlokit {
@@ -138,6 +139,18 @@ void select(void *__restrict out, const void *__restrict onTrue, const void *__r
 }
 
 template <typename T>
+void copyElements(void *out, const void *a, const void *, const void *, int64_t count, int64_t) {
+  std::memcpy(out, a, count * sizeof(T));
+}
+
+template <typename T>
+void fillElements(void *out, const void *a, const void *, const void *, int64_t count, int64_t) {
+  T value = *static_cast<const T *>(a);
+  for (int64_t i = 0; i < count; ++i)
+    static_cast<T *>(out)[i] = value;
+}
+
+template <typename T>
 Loop totalOrderLoopOn() {
   return scalarLoop<T>(
       [](T bits) { return bits < 0 ? bits ^ std::numeric_limits<T>::max() : bits; });
@@ -239,6 +252,14 @@ Loop fmaLoop(ElementType type) {
 
 Loop selectLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) { return vectorized<select<T>>(); });
+}
+
+Loop copyLoop(ElementType type) {
+  return withBitsOf(type, []<typename T>(T) -> Loop { return copyElements<T>; });
+}
+
+Loop fillLoop(ElementType type) {
+  return withBitsOf(type, []<typename T>(T) { return vectorized<fillElements<T>>(); });
 }
 
 Loop totalOrderLoop(ElementType type) {

@@ -36,7 +36,7 @@ Loop convertLoop(ElementType from, ElementType to) {
       auto function = [](From x) { return convert<To>(x); };
       if constexpr (std::same_as<From, To>)
         return nullptr;
-      else if constexpr (sizeof(From) <= 4 && sizeof(To) <= 4)
+      else if constexpr (!ComplexNumber<From> && !ComplexNumber<To>)
         return vectorLoop<From>(function);
       else
         return scalarLoop<From>(function);

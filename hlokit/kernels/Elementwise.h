@@ -37,6 +37,10 @@ Loop fmaLoop(ElementType type);
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 
+/// `out[i] = a[i]` and `out[i] = a[0]`, on any stored type.
+Loop copyLoop(ElementType type);
+Loop fillLoop(ElementType type);
+
 /// From floats to signed integers of the same width that are in IEEE 754's total order.
 Loop totalOrderLoop(ElementType type);
 

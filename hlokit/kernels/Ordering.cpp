@@ -12,7 +12,7 @@ namespace {
 
 /// An unsigned number that sorts as the element should.
 template <typename T>
-uint64_t rankOf(T value, Ordering ordering) {
+[[gnu::always_inline]] inline auto rankOf(T value, Ordering ordering) {
   using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
   constexpr Bits sign = Bits(1) << (8 * sizeof(Bits) - 1);
   Bits bits = 0;
@@ -69,11 +69,9 @@ void radixSort(Entries entries) {
 }
 
 /// Entries come in the order of their positions.
-void sortEntries(llvm::ArrayRef<SortKey> keys, Entries entries, int64_t count) {
+void sortEntries(llvm::ArrayRef<SortKey> keys, Entries entries) {
   assignRanks(keys[0], entries);
-  if (keys.size() == 1 && count < entries.size() / 16)
-    std::partial_sort(entries.begin(), entries.begin() + count, entries.end());
-  else if (entries.size() > 64)
+  if (entries.size() > 64)
     radixSort(entries);
   else
     std::sort(entries.begin(), entries.end());
@@ -84,12 +82,102 @@ void sortEntries(llvm::ArrayRef<SortKey> keys, Entries entries, int64_t count) {
     while (ties < entries.size() && entries[ties].rank == entries[0].rank)
       ++ties;
     if (ties > 1)
-      sortEntries(keys.drop_front(), entries.take_front(ties), ties);
+      sortEntries(keys.drop_front(), entries.take_front(ties));
     entries = entries.drop_front(ties);
   }
 }
 
+/// How many elements a vector loop looks at before a scalar one looks closer.
+constexpr int64_t scanLength = 64;
+
+/// Leaves the first `count` entries of a row in `best`, in order. Once there are that many, an
+/// element must beat the last of them, which few do.
+template <typename T>
+void selectFirst(const T *elements, int64_t first, int64_t length, Ordering ordering, int64_t count,
+                 std::vector<Entry> &best) {
+  using Rank = decltype(rankOf(T(), ordering));
+  auto keepBest = [&] {
+    std::nth_element(best.begin(), best.begin() + count - 1, best.end());
+    best.resize(count);
+    return Rank(best.back().rank);
+  };
+  best.clear();
+  for (int64_t i = first; i < first + count; ++i)
+    best.push_back({rankOf(elements[i], ordering), i});
+  Rank bar = keepBest(), ranks[scanLength];
+  for (int64_t start = first + count; start < first + length; start += scanLength) {
+    int64_t size = std::min(scanLength, first + length - start);
+    Rank lowest = bar;
+    for (int64_t i = 0; i < size; ++i) {
+      ranks[i] = rankOf(elements[start + i], ordering);
+      lowest = ranks[i] < lowest ? ranks[i] : lowest;
+    }
+    for (int64_t i = 0; lowest < bar && i < size; ++i)
+      if (ranks[i] < bar)
+        best.push_back({ranks[i], start + i});
+    if (std::ssize(best) >= 2 * count)
+      bar = keepBest();
+  }
+  keepBest();
+  std::sort(best.begin(), best.end());
+}
+
+/// Leaves at least the first `count` entries of a row in `entries`, in order.
+void rankRow(llvm::ArrayRef<SortKey> keys, int64_t row, int64_t count,
+             std::vector<Entry> &entries) {
+  const View &rows = keys[0].rows;
+  int64_t length = rows.shape.back();
+  if (keys.size() == 1 && count < length / 8)
+    return withComputeType(rows.type, [&]<typename T>(T) {
+      if constexpr (!ComplexNumber<T>)
+        vectorized<selectFirst<T>>()(rows.data<T>(), row * length, length, keys[0].ordering, count,
+                                     entries);
+    });
+  entries.resize(length);
+  for (int64_t i = 0; i < length; ++i)
+    entries[i].position = row * length + i;
+  sortEntries(keys, entries);
+}
+
+/// The first and the last index of `extreme`. That is NaN if any element is.
+template <typename T>
+std::pair<int64_t, int64_t> findEnds(const T *row, int64_t length, T extreme) {
+  auto matches = [&](int64_t i) { return (row[i] == extreme) | (row[i] != row[i]); };
+  auto hasMatch = [&](int64_t start) {
+    int32_t found = 0;
+    for (int64_t i = 0; i < scanLength; ++i)
+      found |= matches(start + i);
+    return found;
+  };
+  int64_t first = 0, end = length;
+  while (first + scanLength < length && !hasMatch(first))
+    first += scanLength;
+  while (end > scanLength && !hasMatch(end - scanLength))
+    end -= scanLength;
+  while (!matches(first))
+    ++first;
+  while (!matches(end - 1))
+    --end;
+  return {first, end - 1};
+}
+
 } // namespace
+
+void findExtremes(const View &rows, Reducer reducer, int64_t *indices) {
+  int64_t length = rows.shape.back();
+  withComputeType(rows.type, [&]<typename T>(T) {
+    if constexpr (!ComplexNumber<T>)
+      parallelFor(rows.size() / length, 1 + 32768 / length, [&](int64_t begin, int64_t end) {
+        for (int64_t row = begin; row < end; ++row) {
+          const T *elements = rows.data<T>() + row * length;
+          T extreme;
+          reduce(reducer, rows.type, elements, 1, length, 1, nullptr, &extreme);
+          std::tie(indices[2 * row], indices[2 * row + 1]) =
+              vectorized<findEnds<T>>()(elements, length, extreme);
+        }
+      });
+  });
+}
 
 void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
               llvm::function_ref<void()> checkCancelled) {
@@ -98,13 +186,11 @@ void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
     return;
   int64_t length = first.shape.back(), grain = 1 + 4096 / length;
   parallelFor(first.size() / length, grain, [&](int64_t begin, int64_t end) {
-    std::vector<Entry> entries(length);
+    std::vector<Entry> entries;
     for (int64_t row = begin; row < end; ++row) {
       if ((row - begin) % grain == 0)
         checkCancelled();
-      for (int64_t i = 0; i < length; ++i)
-        entries[i].position = row * length + i;
-      sortEntries(keys, entries, count);
+      rankRow(keys, row, count, entries);
       for (int64_t i = 0; i < count; ++i)
         positions[row * count + i] = entries[i].position;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hlokit/kernels/Reducer.h"
 #include "hlokit/kernels/View.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -26,6 +27,10 @@ struct SortKey {
 /// sorted by each key in turn and then by position.
 void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
               llvm::function_ref<void()> checkCancelled);
+
+/// Writes two indices for each of some dense rows of a real compute type, none of them empty: those
+/// of the first and the last element that is its `Maximum` or `Minimum`, or NaN if it has any.
+void findExtremes(const View &rows, Reducer reducer, int64_t *indices);
 
 /// A stable sort that stays within bounds even if `less` is no consistent order.
 void mergeSort(llvm::MutableArrayRef<int64_t> positions,

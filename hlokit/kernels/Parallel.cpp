@@ -101,7 +101,7 @@ void parallelFor(int64_t count, int64_t grain, llvm::function_ref<void(int64_t, 
     return work(0, count);
   // Never destroyed, since its threads outlive `main`.
   static Pool &pool = *new Pool;
-  constexpr int chunksPerThread = 4;
+  constexpr int chunksPerThread = 8;
   Job job{work, count, std::max(grain, (count - 1) / (threadCount() * chunksPerThread) + 1)};
   if (!pool.tryRun(job))
     return work(0, count);

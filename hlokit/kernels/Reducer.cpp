@@ -7,8 +7,6 @@
 #include <cstring>
 #include <vector>
 
-#include <cstring>
-
 namespace hlokit {
 namespace {
 
@@ -44,7 +42,6 @@ using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length
 template <typename T, typename Function>
 void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
                 const void *initial) {
-
   Function combine;
   for (int64_t row = 0; row < rows; ++row) {
     const T *x = static_cast<const T *>(in) + row * length;
@@ -79,7 +76,7 @@ struct Loops {
 template <Reducer reducer, typename T>
 Loops loopsOn() {
   using Function = Combine<reducer, T>;
-  if constexpr (std::same_as<T, float>)
+  if constexpr (!ComplexNumber<T>)
     return {loopOn<T>(Function()), vectorized<reduceRows<T, Function>>()};
   else
     return {loopOn<T>(Function()), reduceRows<T, Function>};

@@ -7,10 +7,10 @@
 
 namespace hlokit {
 
-/// Only the types that models compute in are worth compiling for every instruction set.
+/// Complex numbers are not worth compiling for every instruction set.
 template <typename T, typename Function>
 Loop loopOn(Function function) {
-  if constexpr (std::floating_point<T> || (std::integral<T> && sizeof(T) <= 4))
+  if constexpr (!ComplexNumber<T>)
     return vectorLoop<T>(function);
   else
     return scalarLoop<T>(function);

@@ -1,5 +1,6 @@
 #include "hlokit/kernels/View.h"
 
+#include "hlokit/kernels/Loop.h"
 #include "hlokit/kernels/Parallel.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -106,28 +107,50 @@ template <typename T>
 
 constexpr int64_t tileSide = 16;
 
-/// Goes through a buffer, so that it reads and writes whole cache lines whatever the strides are.
+/// Interleaving line i with line i + 8 turns the eight bits of an element's position by one, so
+/// four rounds swap its row and its column.
 template <typename T>
-void transposeTile(const Block<T> &block) {
-  typedef T Four __attribute__((vector_size(4 * sizeof(T)))); // NOLINT(modernize-use-using)
-  Four tile[tileSide][tileSide / 4];
-  for (int64_t column = 0; column < tileSide; ++column)
-    std::memcpy(tile[column], block.from + column * block.fromColumn, sizeof tile[0]);
-  T *to = block.to;
-  int64_t toRow = block.toRow;
-  for (int64_t i = 0; i < tileSide / 4; ++i) {
-    for (int64_t j = 0; j < tileSide; j += 4) {
-      Four a = __builtin_shufflevector(tile[j][i], tile[j + 1][i], 0, 4, 1, 5);
-      Four b = __builtin_shufflevector(tile[j][i], tile[j + 1][i], 2, 6, 3, 7);
-      Four c = __builtin_shufflevector(tile[j + 2][i], tile[j + 3][i], 0, 4, 1, 5);
-      Four d = __builtin_shufflevector(tile[j + 2][i], tile[j + 3][i], 2, 6, 3, 7);
-      Four rows[] = {
-          __builtin_shufflevector(a, c, 0, 1, 4, 5), __builtin_shufflevector(a, c, 2, 3, 6, 7),
-          __builtin_shufflevector(b, d, 0, 1, 4, 5), __builtin_shufflevector(b, d, 2, 3, 6, 7)};
-      for (int k = 0; k < 4; ++k)
-        std::memcpy(to + (4 * i + k) * toRow + j, &rows[k], sizeof(Four));
+[[gnu::always_inline]] inline void transposeTile(const T *from, int64_t fromColumn, T *to,
+                                                 int64_t toRow) {
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef T Line __attribute__((vector_size(tileSide * sizeof(T))));
+  Line lines[2][tileSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < tileSide; ++i)
+    std::memcpy(&lines[0][i], from + i * fromColumn, sizeof(Line));
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {
+    Line *old = lines[round % 2], *next = lines[1 - round % 2];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < tileSide / 2; ++i) {
+      next[2 * i] = __builtin_shufflevector(old[i], old[i + 8], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20,
+                                            5, 21, 6, 22, 7, 23);
+      next[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 8], 8, 24, 9, 25, 10, 26, 11, 27,
+                                                12, 28, 13, 29, 14, 30, 15, 31);
     }
   }
+#pragma GCC unroll 16
+  for (int i = 0; i < tileSide; ++i)
+    std::memcpy(to + i * toRow, &lines[0][i], sizeof(Line));
+}
+
+/// A band of rows is read in long runs, while what it is written to stays in the cache. The last
+/// tiles overlap the ones before them.
+template <typename T>
+void transposeBlock(const Block<T> &block) {
+  constexpr int64_t bandRows = 512 / sizeof(T);
+  for (int64_t band = 0; band < block.rows; band += bandRows)
+    for (int64_t column = 0; column < block.columns; column += tileSide)
+      for (int64_t row = band; row < std::min(band + bandRows, block.rows); row += tileSide) {
+        int64_t i = std::min(row, block.rows - tileSide);
+        int64_t j = std::min(column, block.columns - tileSide);
+        const T *from = block.from + i + j * block.fromColumn;
+        T *to = block.to + i * block.toRow + j;
+        if constexpr (std::integral<T>)
+          transposeTile(from, block.fromColumn, to, block.toRow);
+        else
+          copyByRows<T>({from, 1, block.fromColumn, to, block.toRow, 1, tileSide, tileSide});
+      }
 }
 
 template <typename T>
@@ -139,16 +162,7 @@ void copyBlock(const Block<T> &block) {
     for (int64_t row = 0; row < block.rows; row += height)
       copyByRows(block.part(row, 0, height, block.columns).transposed());
   } else if (isTransposition && block.rows >= tileSide && block.columns >= tileSide) {
-    // The last tiles overlap the ones before them.
-    for (int64_t row = 0; row < block.rows; row += tileSide)
-      for (int64_t column = 0; column < block.columns; column += tileSide) {
-        Block<T> tile = block.part(std::min(row, block.rows - tileSide),
-                                   std::min(column, block.columns - tileSide), tileSide, tileSide);
-        if constexpr (std::integral<T>)
-          transposeTile(tile);
-        else
-          copyByRows(tile);
-      }
+    vectorized<transposeBlock<T>>()(block);
   } else {
     copyByRows(block);
   }

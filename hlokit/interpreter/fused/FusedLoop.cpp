@@ -1,5 +1,7 @@
 #include "hlokit/interpreter/fused/FusedLoop.h"
 
+#include "hlokit/kernels/Elementwise.h"
+#include "hlokit/kernels/Offsets.h"
 #include "hlokit/kernels/Parallel.h"
 
 #include <cstring>
@@ -12,11 +14,54 @@ using llvm::MutableArrayRef;
 namespace hlokit {
 namespace {
 
-/// The size of a register: a handful of them fit the first-level cache.
-constexpr int64_t tileBytes = 2048;
+/// The tiles of a loop together stay in the first-level cache.
+constexpr int64_t smallTileBytes = 2048, largeTileBytes = 4096, mostLargeTiles = 6;
 
-struct alignas(64) Tile {
-  std::byte bytes[tileBytes];
+/// From this length on, rows are read where they lie, and tiles end where rows do.
+constexpr int64_t longRow = 192;
+
+struct alignas(64) CacheLine {
+  std::byte bytes[64];
+};
+
+/// An input, as tiles are read from it.
+struct Source {
+  enum Kind { Dense, Splat, Strided };
+  Kind kind;
+  ElementType type;
+  int width;
+  const std::byte *bytes;
+  /// Collapsed, if it is strided.
+  const View *view = nullptr;
+};
+
+/// Gives the tiles of one input to one thread.
+struct TileReader {
+  /// `isInOneRow` says that the elements have one stride. No later tile is longer than `longest`.
+  const void *read(const Source &source, int64_t first, int64_t count, bool isInOneRow,
+                   int64_t longest) {
+    if (source.kind == Source::Dense)
+      return source.bytes + first * source.width;
+    const std::byte *start = source.bytes;
+    if (source.kind == Source::Strided) {
+      const View &view = *source.view;
+      int64_t stride = view.strides.back();
+      if (!isInOneRow || (stride != 0 && stride != 1)) {
+        readElements(view, first, count, tile);
+        return tile;
+      }
+      start += offsetAt(view.shape, view.strides, first) * source.width;
+      if (stride == 1)
+        return start;
+    }
+    if (std::exchange(repeated, start) != start)
+      fillLoop(source.type)(tile, start, nullptr, nullptr, longest, 0);
+    return tile;
+  }
+
+  std::byte *tile;
+  /// The element that fills the tile, if one does.
+  const std::byte *repeated = nullptr;
 };
 
 /// Cuts the dimensions along which every input repeats down to one index.
@@ -32,11 +77,18 @@ void dropRepeats(MutableArrayRef<Tensor> inputs, Dims &shape) {
 
 bool isDense(const Tensor &tensor) { return tensor.isDense(); }
 
-bool isBroadcast(const View &view) { return llvm::is_contained(collapse(view).strides, 0); }
+bool isBroadcast(const View &view) {
+  for (auto [size, stride] : llvm::zip(view.shape, view.strides))
+    if (size > 1 && stride == 0)
+      return true;
+  return false;
+}
 
 bool isTransposed(const View &view) {
+  if (view.isDense() || isBroadcast(view))
+    return false;
   View runs = collapse(view);
-  return runs.strides.back() > 1 && llvm::is_contained(runs.strides, 1) && !isBroadcast(runs);
+  return runs.strides.back() > 1 && llvm::is_contained(runs.strides, 1);
 }
 
 /// The order of dimensions in which the first input that is not a broadcast lies in memory, or
@@ -69,7 +121,7 @@ Dims inverse(ArrayRef<int64_t> permutation) {
 
 FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
                      ArrayRef<int> results)
-    : inputCount(inputTypes.size()), resultValues(results) {
+    : inputCount(inputTypes.size()), lastReaders(inputCount, -1), resultValues(results) {
   llvm::SmallVector<ElementType> types(inputTypes);
   llvm::SmallVector<int> usesLeft(inputCount + stages.size()), freeRegisters;
   for (const Stage &stage : stages) {
@@ -81,8 +133,6 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
     ++usesLeft[result];
     resultTypes.push_back(types[result]);
   }
-  for (ElementType type : types)
-    widestElement = std::max(widestElement, byteWidth(type));
 
   for (const Stage &stage : stages) {
     int target = freeRegisters.empty() ? registerCount++ : freeRegisters.pop_back_val();
@@ -90,97 +140,130 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
     llvm::copy(stage.operands, instruction.operands.begin());
     instructions.push_back(instruction);
     for (int operand : stage.operands)
-      if (--usesLeft[operand] == 0 && operand >= inputCount)
+      if (operand < inputCount)
+        lastReaders[operand] = instructions.size() - 1;
+      else if (--usesLeft[operand] == 0)
         freeRegisters.push_back(instructions[operand - inputCount].resultRegister);
   }
+  for (auto [index, value] : llvm::enumerate(results))
+    if (value >= inputCount)
+      instructions[value - inputCount].result = index;
+
+  int widestElement = 1;
+  for (ElementType type : types)
+    widestElement = std::max(widestElement, byteWidth(type));
+  tileBytes = inputCount + registerCount <= mostLargeTiles ? largeTileBytes : smallTileBytes;
+  tileLength = tileBytes / widestElement;
 }
 
-void FusedLoop::runStages(const void **values, std::byte *registers, int64_t registerBytes,
-                          int64_t count, void *lastResult) const {
-  const void **next = values + inputCount;
-  for (const Instruction &instruction : instructions) {
-    void *target = lastResult && &instruction == &instructions.back()
-                       ? lastResult
-                       : registers + instruction.resultRegister * registerBytes;
-    auto [a, b, c] = instruction.operands;
-    instruction.loop(target, values[a], values[b], values[c], count, instruction.parameter);
-    *next++ = target;
-  }
-}
+/// One run over all elements.
+struct FusedLoop::Pass {
+  struct Target {
+    std::byte *bytes;
+    int width;
+    /// Whether its stage writes there, or else to a register that is copied at the end of the tile.
+    bool isDirect;
+  };
+  llvm::SmallVector<Source, 16> sources;
+  llvm::SmallVector<Target, 4> targets;
+  /// Tiles do not cross multiples of it, unless it is 0.
+  int64_t rowLength = 0;
+};
 
-void FusedLoop::runRange(ArrayRef<Source> inputs, ArrayRef<Tensor> results, bool isInPlace,
-                         int64_t begin, int64_t end) const {
-  thread_local std::vector<Tile> tiles;
-  if (tiles.size() < inputCount + registerCount)
-    tiles.resize(inputCount + registerCount);
-  Tile *inputTiles = tiles.data();
+void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
+  thread_local std::vector<CacheLine> memory;
+  memory.resize(
+      std::max(memory.size(), (inputCount + registerCount) * tileBytes / sizeof(CacheLine)));
+  auto *tiles = reinterpret_cast<std::byte *>(memory.data());
+  std::byte *registers = tiles + inputCount * tileBytes;
+  llvm::SmallVector<TileReader, 16> readers;
+  for (int i = 0; i < inputCount; ++i)
+    readers.push_back({tiles + i * tileBytes});
   llvm::SmallVector<const void *, 64> values(inputCount + instructions.size());
-  int64_t tile = tileBytes / widestElement;
-  // Loops may assume that their result overlaps no operand.
-  bool writesDirectly = !isInPlace && !instructions.empty() && resultValues[0] + 1 == values.size();
+  int64_t longest = std::min({tileLength, end - begin, pass.rowLength ? pass.rowLength : end});
 
-  for (int64_t first = begin; first < end; first += tile) {
-    int64_t count = std::min(tile, end - first);
-    for (int i = 0; i < inputCount; ++i) {
-      const Source &input = inputs[i];
-      if (input.strided && (first == begin || !input.isSplat))
-        readElements(*input.strided, first, count, inputTiles[i].bytes);
-      values[i] = input.strided ? inputTiles[i].bytes : input.bytes + first * input.width;
+  for (int64_t first = begin, count = 0; first < end; first += count) {
+    count = std::min(tileLength, end - first);
+    if (pass.rowLength)
+      count = std::min(count, pass.rowLength - first % pass.rowLength);
+    const void **next = values.data();
+    for (int i = 0; i < inputCount; ++i)
+      *next++ = readers[i].read(pass.sources[i], first, count, pass.rowLength, longest);
+    for (const auto &[loop, parameter, operands, resultRegister, result] : instructions) {
+      void *out = result >= 0 && pass.targets[result].isDirect
+                      ? pass.targets[result].bytes + first * pass.targets[result].width
+                      : registers + resultRegister * tileBytes;
+      loop(out, values[operands[0]], values[operands[1]], values[operands[2]], count, parameter);
+      *next++ = out;
     }
-    auto target = [&](size_t i) { return results[i].bytes + first * byteWidth(resultTypes[i]); };
-    runStages(values.data(), reinterpret_cast<std::byte *>(inputTiles + inputCount), tileBytes,
-              count, writesDirectly ? target(0) : nullptr);
-    for (size_t i = writesDirectly; i < results.size(); ++i)
-      std::memmove(target(i), values[resultValues[i]], count * byteWidth(resultTypes[i]));
+    for (size_t i = 0; i < resultValues.size(); ++i)
+      if (auto [bytes, width, isDirect] = pass.targets[i]; !isDirect)
+        std::memmove(bytes + first * width, values[resultValues[i]], count * width);
   }
 }
 
-bool FusedLoop::placeResults(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
-                             MutableArrayRef<Tensor> results) const {
+void FusedLoop::placeResults(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
+                             MutableArrayRef<Tensor> results, Pass &pass) const {
   // A result that is a plain input is read after the others have been written.
   bool mayReuse = llvm::all_of(resultValues, [&](int value) { return value >= inputCount; });
-  bool isFirstInPlace = false;
-  for (size_t i = results.size(); i--;) {
-    auto *reusable = llvm::find_if(inputs, [&](const Tensor &input) {
-      return mayReuse && byteWidth(input.type) == byteWidth(resultTypes[i]) &&
-             input.shape == shape && input.isWritable();
-    });
-    isFirstInPlace = reusable != inputs.end();
-    results[i] = isFirstInPlace ? std::move(*reusable) : Tensor::allocate(resultTypes[i], shape);
-    results[i].type = resultTypes[i];
+  for (size_t i = 0; i < results.size(); ++i) {
+    Tensor &result = results[i];
+    int width = byteWidth(resultTypes[i]), stage = resultValues[i] - inputCount;
+    bool isDirect = stage >= 0 && instructions[stage].result == int(i);
+    if (!result.bytes || result.shape != shape || !result.isDense()) {
+      auto *reusable = llvm::find_if(inputs, [&](const Tensor &input) {
+        return mayReuse && input.isWritable() && byteWidth(input.type) == width &&
+               input.shape == shape;
+      });
+      bool isInPlace = reusable != inputs.end();
+      // Loops may assume that their result overlaps no operand.
+      isDirect &= !isInPlace || lastReaders[reusable - inputs.begin()] < stage;
+      result = isInPlace ? std::move(*reusable) : Tensor::allocate(resultTypes[i], shape);
+    }
+    result.type = resultTypes[i];
+    pass.targets.push_back({result.bytes, width, isDirect});
   }
-  return isFirstInPlace;
 }
 
 void FusedLoop::runInOrder(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
                            MutableArrayRef<Tensor> results) const {
-  int64_t tile = tileBytes / widestElement, size = product(shape);
-  llvm::SmallVector<Source, 8> sources;
+  int64_t size = product(shape), shortestRow = size;
+  Pass pass;
   std::forward_list<View> views;
   for (const Tensor &input : inputs) {
-    bool isDirect = input.size() == size && input.isDense();
-    sources.push_back({input.bytes, byteWidth(input.type),
-                       isDirect ? nullptr : &views.emplace_front(collapse(input)),
-                       input.isSplat()});
+    Source source{Source::Dense, input.type, byteWidth(input.type), input.bytes};
+    if (size > 1 && input.isSplat()) {
+      source.kind = Source::Splat;
+    } else if (!input.isDense()) {
+      source.kind = Source::Strided;
+      source.view = &views.emplace_front(collapse(input));
+      shortestRow = std::min(shortestRow, source.view->shape.back());
+    }
+    pass.sources.push_back(source);
   }
-  bool isInPlace = placeResults(inputs, shape, results);
-  int64_t tilesPerTask = std::max<int64_t>(96 / (instructions.size() + inputCount + 1), 4);
-  parallelFor((size + tile - 1) / tile, tilesPerTask, [&](int64_t begin, int64_t end) {
-    runRange(sources, results, isInPlace, begin * tile, std::min(size, end * tile));
+  if (!views.empty() && shortestRow >= longRow)
+    pass.rowLength = shortestRow;
+  placeResults(inputs, shape, results, pass);
+  constexpr int64_t workPerTask = 1 << 16;
+  int64_t tilesPerTask = 1 + workPerTask / tileLength / (instructions.size() + inputCount + 1);
+  parallelFor(llvm::divideCeil(size, tileLength), tilesPerTask, [&](int64_t begin, int64_t end) {
+    runRange(pass, begin * tileLength, std::min(size, end * tileLength));
   });
 }
 
 void FusedLoop::run(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
                     MutableArrayRef<Tensor> results) const {
+  auto isWhole = [&](const Tensor &input) { return input.shape == shape && input.isDense(); };
+  if (llvm::any_of(inputs, isWhole) &&
+      (product(shape) <= tileLength || llvm::none_of(inputs, isTransposed)))
+    return runInOrder(inputs, shape, results);
+
   for (Tensor &input : inputs) {
     if (input.rank() == 0 && !shape.empty()) {
       input.shape.assign(shape.begin(), shape.end());
       input.strides.assign(shape.size(), 0);
     }
   }
-  if (product(shape) <= tileBytes / widestElement && llvm::any_of(inputs, isDense))
-    return runInOrder(inputs, shape, results);
-
   Dims sizes(shape);
   dropRepeats(inputs, sizes);
   std::optional<Dims> order = betterOrder(inputs);
@@ -191,6 +274,8 @@ void FusedLoop::run(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
     if (isTransposed(input))
       input = input.dense();
   }
+  if (order && !llvm::is_sorted(*order))
+    llvm::fill(results, Tensor());
   runInOrder(inputs, Dims(inputs[0].shape), results);
 
   for (Tensor &result : results) {
@@ -208,8 +293,13 @@ FusedLoop::Scratch FusedLoop::makeScratch() const {
 }
 
 void FusedLoop::runOnce(Scratch &scratch, void *const *results) const {
-  runStages(scratch.values.data(), reinterpret_cast<std::byte *>(scratch.registers.data()),
-            sizeof(Bits128), 1, nullptr);
+  const void **values = scratch.values.data(), **next = values + inputCount;
+  for (const Instruction &instruction : instructions) {
+    void *out = &scratch.registers[instruction.resultRegister];
+    auto [a, b, c] = instruction.operands;
+    instruction.loop(out, values[a], values[b], values[c], 1, instruction.parameter);
+    *next++ = out;
+  }
   // Through a copy, since one result may go where another, which is a plain argument, comes from.
   llvm::SmallVector<Bits128, 4> elements(resultValues.size());
   for (auto [element, value, type] : llvm::zip(elements, resultValues, resultTypes))

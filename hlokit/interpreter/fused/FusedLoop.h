@@ -24,6 +24,7 @@ public:
             llvm::ArrayRef<int> results);
 
   /// The inputs have `shape` or rank 0. They are used up, and a result may take the memory of one.
+  /// It may also be written to the memory that `results` holds already, which no input shares.
   void run(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
            llvm::MutableArrayRef<Tensor> results) const;
 
@@ -43,31 +44,23 @@ private:
     int64_t parameter;
     std::array<int, 3> operands;
     int resultRegister;
+    /// Which of the results it is, or else negative.
+    int result = -1;
   };
+  struct Pass;
 
-  struct Source {
-    const std::byte *bytes;
-    int width;
-    /// Null if the input is dense.
-    const View *strided;
-    bool isSplat;
-  };
-
-  /// Unless `lastResult` is null, the last stage writes there.
-  void runStages(const void **values, std::byte *registers, int64_t registerBytes, int64_t count,
-                 void *lastResult) const;
   void runInOrder(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
                   llvm::MutableArrayRef<Tensor> results) const;
-  /// Returns whether the first result has taken the memory of an input.
-  bool placeResults(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
-                    llvm::MutableArrayRef<Tensor> results) const;
-  void runRange(llvm::ArrayRef<Source> inputs, llvm::ArrayRef<Tensor> results, bool isInPlace,
-                int64_t begin, int64_t end) const;
+  void placeResults(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
+                    llvm::MutableArrayRef<Tensor> results, Pass &pass) const;
+  void runRange(const Pass &pass, int64_t begin, int64_t end) const;
 
   int inputCount;
   int registerCount = 0;
-  /// The bytes of the widest element of any value.
-  int widestElement = 1;
+  /// The room of an input or a register, and how many elements of any value fit in it.
+  int64_t tileBytes, tileLength;
+  /// For each input, the last stage that reads it.
+  llvm::SmallVector<int, 4> lastReaders;
   std::vector<Instruction> instructions;
   llvm::SmallVector<int, 1> resultValues;
   llvm::SmallVector<ElementType, 1> resultTypes;

@@ -195,6 +195,8 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
     return addCompare(operands);
   if (name == "stablehlo.select" || name == "arith.select")
     return addLoop(selectLoop(resultType()), {operands[1], operands[2], operands[0]}, resultType());
+  if (name == "stablehlo.bitcast_convert")
+    return addLoop(copyLoop(resultType()), operands, resultType());
   if (name == "stablehlo.fma")
     return addArithmetic([&](ElementType) { return fmaLoop(resultType()); }, operands,
                          resultType());

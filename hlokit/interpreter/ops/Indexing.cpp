@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Offsets.h"
+#include "hlokit/kernels/Parallel.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -200,7 +201,6 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
     window[d] = updates[0].shape[starts.shape.size() + i];
 
   ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
-  Accumulator accumulator(computation, call, targets, updates);
   if (product(window) == 1) {
     MutableArrayRef positions(offsets.data<int64_t>(), offsets.size());
     for (auto [component, d] : llvm::enumerate(indexed))
@@ -209,15 +209,26 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
         bool isInside = positions[i] >= 0 && start >= 0 && start < target.shape[d];
         positions[i] = isInside ? positions[i] + start * target.strides[d] : -1;
       }
-    return accumulator.addEach(offsets);
+    return Accumulator(computation, call, targets, updates).addEach(offsets);
   }
-  WindowWriter writer(target, window, indexed, accumulator);
-  for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
-    for (size_t component = 0; component < indexed.size(); ++component)
-      writer.starts[indexed[component]] = starts.at(i, component);
-    if (writer.fits())
-      writer.write(offsets.data<int64_t>()[i], i * size);
-  }
+  // Threads take a range of one dimension each, so every element still sees its updates in order.
+  bool isShared = (computation.reducer || computation.overwrites) && !indexed.empty() &&
+                  window[indexed[0]] == 1 && product(window) >= 32 && updates[0].size() >= 1 << 16;
+  int64_t parts = isShared ? threadCount() : 1;
+  parallelFor(parts, 1, [&](int64_t firstPart, int64_t endPart) {
+    Accumulator accumulator(computation, call, targets, updates);
+    WindowWriter writer(target, window, indexed, accumulator);
+    auto isOwn = [&] {
+      int64_t part = writer.starts[indexed[0]] * parts / target.shape[indexed[0]];
+      return firstPart <= part && part < endPart;
+    };
+    for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
+      for (size_t component = 0; component < indexed.size(); ++component)
+        writer.starts[indexed[component]] = starts.at(i, component);
+      if (writer.fits() && (!isShared || isOwn()))
+        writer.write(offsets.data<int64_t>()[i], i * size);
+    }
+  });
 }
 
 } // namespace

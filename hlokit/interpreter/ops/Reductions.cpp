@@ -1,3 +1,4 @@
+#include "hlokit/interpreter/ops/ArgExtremes.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Extents.h"
@@ -132,7 +133,11 @@ Step planReduce(ReduceOp op, Planner &planner) {
       call.results[0] = reduceWith(call, *reducer, dimensions, type);
     };
 
-  return [body = planner.planRegion(op.getBody()), dimensions, types](Call &call) {
+  std::optional<Reducer> extreme =
+      dimensions.size() == 1 ? recognizeArgExtreme(op.getBody().front()) : std::nullopt;
+  return [body = planner.planRegion(op.getBody()), dimensions, types, extreme](Call &call) {
+    if (extreme && call.operands[0].type == types[0] && call.operands[1].type == types[1])
+      keepCandidates(call.operands[0], call.operands[1], dimensions[0], *extreme);
     Dims order = dimensions;
     for (int64_t d = 0; d < call.operands[0].rank(); ++d)
       if (!llvm::is_contained(dimensions, d))

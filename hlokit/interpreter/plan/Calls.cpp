@@ -15,7 +15,7 @@ namespace {
 
 /// Frameworks put activations and `where` in functions, whose loops fuse with the caller's once
 /// they are inlined. A bound on their ops keeps plans linear in the size of the program.
-constexpr int maxInlinedSize = 64;
+constexpr int alwaysInlinedSize = 64, maxInlinedSize = 512;
 constexpr int maxInlinedDepth = 4;
 
 const UserKernel *findKernel(const UserKernels &kernels, Operation *op) {
@@ -27,6 +27,15 @@ const UserKernel *findKernel(const UserKernels &kernels, Operation *op) {
     return find(kernels.composites, composite.getName());
   auto customCall = dyn_cast<CustomCallOp>(op);
   return customCall ? find(kernels.customCalls, customCall.getCallTargetName()) : nullptr;
+}
+
+/// The regions of other ops may be of any size.
+bool hasOnlyScalarRegions(Operation *op) {
+  return llvm::all_of(op->getRegions(), [&](Region &region) {
+    return isa<ReduceOp, ScatterOp>(op) &&
+           llvm::hasNItemsOrLess(region.front(), alwaysInlinedSize / 4) &&
+           llvm::none_of(region.front(), [](Operation &inner) { return inner.getNumRegions(); });
+  });
 }
 
 void makeDense(MutableArrayRef<Tensor> tensors) {
@@ -97,16 +106,24 @@ int PlanBuilder::inlinedSize(func::FuncOp function, int depth) {
   int size = 0;
   for (Operation &inner : function.front()) {
     bool calls = calleeName(&inner) && !findKernel(program.kernels, &inner);
-    // The regions of other ops may be of any size.
-    size +=
-        calls ? 1 + inlinedSize(findFunction(&inner, calleeName(&inner)), depth + 1)
-        : inner.getNumRegions() && !(isa<ReduceOp>(inner) && recognizeReducer(inner.getRegion(0)))
-            ? never
-            : 1;
+    size += calls ? 1 + inlinedSize(findFunction(&inner, calleeName(&inner)), depth + 1)
+            : hasOnlyScalarRegions(&inner) ? 1
+                                           : never;
     if (size > maxInlinedSize)
       break;
   }
   return program.inlinedSizes[function] = std::min(size, never);
+}
+
+/// Planning a function again for each call pays in a loop, or if the call works on large tensors.
+int PlanBuilder::allowedInlinedSize() const {
+  constexpr int64_t elementsPerOp = 4096;
+  int64_t allowed = isLoopBody ? maxInlinedSize : alwaysInlinedSize;
+  for (TypeRange types : {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.hasStaticShape())
+        allowed = std::max(allowed, product(tensor.getShape()) / elementsPerOp);
+  return std::min<int64_t>(allowed, maxInlinedSize);
 }
 
 /// Adds the op if it is a call or a composite, or has a user's kernel.
@@ -123,7 +140,7 @@ bool PlanBuilder::addCall() {
 
   func::FuncOp function = kernel ? nullptr : findFunction(op, callee);
   if (function && !isObserved && function.getArgumentTypes() == op->getOperandTypes() &&
-      inlinedSize(function, 0) <= maxInlinedSize) {
+      inlinedSize(function, 0) <= allowedInlinedSize()) {
     Scope inner;
     for (auto [argument, operand] : llvm::zip(function.getArguments(), op->getOperands()))
       inner[argument] = lookUp(operand);

@@ -15,7 +15,10 @@ constexpr int64_t largeBytes = 1 << 16;
 
 thread_local std::shared_ptr<Budget> currentBudget;
 
-int64_t wholePages(int64_t bytes) { return llvm::alignTo(bytes, sysconf(_SC_PAGESIZE)); }
+int64_t wholePages(int64_t bytes) {
+  static const int64_t page = sysconf(_SC_PAGESIZE);
+  return llvm::alignToPowerOf2(bytes, page);
+}
 
 void *mapPages(int64_t bytes) {
   void *data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

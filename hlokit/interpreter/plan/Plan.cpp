@@ -7,6 +7,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <cstring>
+#include <ctime>
 
 using namespace mlir;
 
@@ -22,10 +23,18 @@ constexpr intptr_t maxStackMebibytes = 6;
        type.describe());
 }
 
+/// It is read before every step, and an exact clock takes as long as a small step does.
+std::chrono::nanoseconds coarseTime() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 /// The slots of one execution of a plan.
 class Frame {
 public:
-  explicit Frame(const Plan &plan) : plan(plan), slots(plan.slotCount) {}
+  Frame(const Plan &plan, ArrayRef<Tensor> destinations)
+      : plan(plan), destinations(destinations), slots(plan.slotCount) {}
 
   void load(ArrayRef<Plan::Operand> operands, SmallVectorImpl<Tensor> &tensors) {
     for (auto [kind, index] : operands) {
@@ -48,7 +57,11 @@ public:
 
   void perform(const Plan::Instruction &instruction, Run &run) {
     load(instruction.operands, operands);
-    results.resize(instruction.results.size());
+    for (const Plan::Result &result : instruction.results)
+      if (result.output >= 0 && !destinations.empty())
+        results.push_back(destinations[result.output]);
+      else
+        results.emplace_back();
     MutableArrayRef<Tensor> all = operands;
     Call call{instruction.ops.back(), all.drop_back(instruction.captureCount), results,
               all.take_back(instruction.captureCount), run};
@@ -64,7 +77,7 @@ public:
     double seconds = std::chrono::duration<double>(Run::Clock::now() - start).count();
     std::lock_guard lock(run.shared.mutex);
     for (Operation *op : instruction.ops) {
-      Profile::Entry &entry = run.shared.options.profile->ops[op->getName().getStringRef()];
+      Profile::Entry &entry = run.profile->ops[op->getName().getStringRef()];
       ++entry.calls;
       entry.seconds += (seconds - run.secondsInside) / instruction.ops.size();
     }
@@ -73,8 +86,10 @@ public:
 
 private:
   const Plan &plan;
+  ArrayRef<Tensor> destinations;
   std::vector<Tensor> slots;
-  Tensors operands, results;
+  SmallVector<Tensor, 4> operands;
+  Tensors results;
 };
 
 /// The elementwise form of a region takes these after its arguments.
@@ -129,9 +144,9 @@ void Run::checkCancelled() const {
   if (!shared.options.isCancelled)
     return;
   if (!shared.isCancelled && std::this_thread::get_id() == shared.callingThread &&
-      Clock::now() >= shared.nextCancellationCheck) {
+      coarseTime() >= shared.nextCancellationCheck) {
     shared.isCancelled = shared.options.isCancelled();
-    shared.nextCancellationCheck = Clock::now() + std::chrono::milliseconds(20);
+    shared.nextCancellationCheck = coarseTime() + std::chrono::milliseconds(20);
   }
   if (shared.isCancelled)
     fail("was cancelled");
@@ -141,8 +156,7 @@ Process *Call::process() const { return run.process; }
 
 void Call::checkCancelled() const { run.checkCancelled(); }
 
-Tensors Plan::execute(Run &run, Tensors arguments) const {
-
+Tensors Plan::execute(Run &run, Tensors arguments, ArrayRef<Tensor> destinations) const {
   if (run.callDepth + inlinedDepth > maxCallDepth) {
     std::string message = "exceeds the limit of " + std::to_string(maxCallDepth) +
                           " on the depth of calls and composites";
@@ -156,13 +170,13 @@ Tensors Plan::execute(Run &run, Tensors arguments) const {
   if (arguments.size() != inputs.size())
     fail("takes " + Twine(inputs.size()) + " arguments, but was given " + Twine(arguments.size()));
 
-  auto frame = std::make_unique<Frame>(*this);
+  auto frame = std::make_unique<Frame>(*this, destinations);
 
   frame->store("argument", inputs, arguments);
   for (const Instruction &instruction : instructions) {
     try {
       run.checkCancelled();
-      if (run.shared.options.profile)
+      if (run.profile)
         frame->performTimed(instruction, run);
       else
         frame->perform(instruction, run);

@@ -46,7 +46,7 @@ struct Run {
     const RunOptions &options;
     std::shared_ptr<Budget> budget;
     std::thread::id callingThread = std::this_thread::get_id();
-    Clock::time_point nextCancellationCheck = Clock::now();
+    std::chrono::nanoseconds nextCancellationCheck = {};
     std::atomic<bool> isCancelled = false;
     /// How many executions of `stablehlo.rng` there have been.
     std::atomic<uint64_t> randomStreams = 0;
@@ -63,6 +63,8 @@ struct Run {
   intptr_t stackStart = intptr_t(__builtin_frame_address(0));
   /// What the profile holds already of the time that the current op has taken.
   double secondsInside = 0;
+  /// Where the times of ops go.
+  Profile *profile = shared.options.profile;
 };
 
 /// A function or region as a list of steps that pass tensors through numbered slots.
@@ -79,6 +81,8 @@ public:
     /// Negative if nothing uses it.
     int slot;
     DeclaredType type;
+    /// Which of the plan's results it is, or else negative.
+    int output = -1;
   };
 
   struct Instruction {
@@ -91,8 +95,9 @@ public:
     unsigned captureCount = 0;
   };
 
-  /// Takes the arguments, then the captures.
-  Tensors execute(Run &run, Tensors arguments) const;
+  /// Takes the arguments, then the captures. `destinations`, if given, has for each result a null
+  /// tensor or memory that the result may be, but need not be, written to.
+  Tensors execute(Run &run, Tensors arguments, llvm::ArrayRef<Tensor> destinations = {}) const;
 
   /// The arguments, then the captures.
   llvm::SmallVector<Result, 2> inputs;

@@ -1,6 +1,8 @@
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 
 #include "hlokit/analysis/Reducers.h"
+#include "hlokit/interpreter/fused/Chains.h"
+#include "hlokit/interpreter/fused/SmallLoop.h"
 #include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -19,12 +21,39 @@ bool isDynamic(Type type) {
   return tensor && !tensor.hasStaticShape();
 }
 
+bool isStaticTensor(Type type) { return isa<RankedTensorType>(type) && !isDynamic(type); }
+
 /// Whether the op's result takes much less memory than its type suggests, as far as types tell.
 bool makesSmallValue(Operation *op) {
   if (!isa<BroadcastInDimOp, DynamicBroadcastInDimOp, BroadcastOp>(op))
     return isa<IotaOp, DynamicIotaOp, GetDimensionSizeOp>(op);
   RankedTensorType from = tensorType(op->getOperand(0)), to = tensorType(op->getResult(0));
   return isDynamic(from) || isDynamic(to) || product(from.getShape()) <= product(to.getShape()) / 4;
+}
+
+/// Such a bitcast is a loop, so that it does not come between the loops around it.
+bool keepsWidth(Operation *op) {
+  if (!isa<BitcastConvertOp>(op))
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0)), to = getElementTypeOrSelf(op->getResult(0));
+  Operation *source = op->getOperand(0).getDefiningOp();
+  return source && source->hasTrait<Pointwise>() && from.isIntOrFloat() && to.isIntOrFloat() &&
+         from.getIntOrFloatBitWidth() == to.getIntOrFloatBitWidth();
+}
+
+/// A contraction in f32 converts its operands as it reads them, so it can skip a `convert` to f32.
+Value beforeWidening(OpOperand &operand) {
+  auto dot = dyn_cast<DotGeneralOp>(operand.getOwner());
+  auto convert = operand.get().getDefiningOp<ConvertOp>();
+  auto isSingle = [](Type type) {
+    return isStaticTensor(type) && getElementTypeOrSelf(type).isF32();
+  };
+  if (!dot || !convert || !dot.isPlain() || dot.getAlgorithmAttr() ||
+      convert->getBlock() != dot->getBlock() || !llvm::all_of(dot->getOperandTypes(), isSingle) ||
+      !isSingle(dot.getType()) || !isStaticTensor(convert.getOperand().getType()))
+    return nullptr;
+  Type stored = getElementTypeOrSelf(convert.getOperand());
+  return stored.isBF16() || stored.isF16() || stored.isInteger(8) ? convert.getOperand() : Value();
 }
 
 /// The value of a constant op of any dialect, as a tensor attribute.
@@ -112,7 +141,7 @@ const Plan &Program::planSingleOp(Operation *op) {
   return plan;
 }
 
-void PlanBuilder::buildRegion(Region &region) {
+void PlanBuilder::addRegion(Region &region) {
   if (!region.hasOneBlock())
     fail(region.empty() ? "has no body to run" : "has several blocks, which is not supported");
   for (BlockArgument argument : region.getArguments())
@@ -120,7 +149,16 @@ void PlanBuilder::buildRegion(Region &region) {
   graph.results = addBlock(region.front());
   if (!isa<func::FuncOp>(region.getParentOp()))
     fuseWholeGraph(graph, plan);
+}
+
+void PlanBuilder::finish() {
+  formChains(graph);
   schedule(graph, plan);
+}
+
+void PlanBuilder::buildRegion(Region &region) {
+  addRegion(region);
+  finish();
 }
 
 void PlanBuilder::buildSingleOp(Operation *single) {
@@ -138,7 +176,11 @@ Body PlanBuilder::planRegion(Region &region) {
   Body body;
   Plan &inner = program.plans.emplace_back();
   auto builder = std::make_unique<PlanBuilder>(program, inner);
-  builder->buildRegion(region);
+  builder->isLoopBody = isa<WhileOp>(op);
+  builder->addRegion(region);
+  if (builder->isLoopBody)
+    loopGraphs.push_back(builder->graph);
+  builder->finish();
   body.plan = &inner;
   body.firstCapture = regionCaptures.size();
   body.callDepth = inlineDepth;
@@ -161,14 +203,14 @@ int PlanBuilder::addConstant(Tensor tensor, RankedTensorType shape) {
   return graph.values.size() - 1;
 }
 
-Graph::Values PlanBuilder::addValues(TypeRange types, Quantized as) {
+StepGraph::Values PlanBuilder::addValues(TypeRange types, Quantized as) {
   Values values;
   for (Type leaf : leavesOf(types))
     values.push_back(addValue(declaredTypeOf(leaf, as)));
   return values;
 }
 
-Graph::Values PlanBuilder::lookUp(Value value) {
+StepGraph::Values PlanBuilder::lookUp(Value value) {
   if (auto found = scope.find(value); found != scope.end())
     return found->second;
   if (ElementsAttr attribute = constantValue(value.getDefiningOp())) {
@@ -189,7 +231,7 @@ Graph::Values PlanBuilder::lookUp(Value value) {
   return scope[value];
 }
 
-Graph::Values PlanBuilder::lookUp(ValueRange values) {
+StepGraph::Values PlanBuilder::lookUp(ValueRange values) {
   Values leaves;
   for (Value value : values)
     llvm::append_range(leaves, lookUp(value));
@@ -235,7 +277,15 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
       operands[i] = addQuantize(addDequantize(operands[i], from), to);
   }
 
+  for (OpOperand &operand : op->getOpOperands())
+    if (Value stored = mustVerify ? nullptr : beforeWidening(operand))
+      operands[operand.getOperandNumber()] = lookUp(stored)[0];
+
   Step step = entry.plan(op, *this);
+  if (isa<WhileOp>(op) && op->getOperandTypes() == op->getRegion(1).getArgumentTypes() &&
+      op->getOperandTypes() == op->getRegion(0).getArgumentTypes())
+    step = planSmallLoop(loopGraphs[0], loopGraphs[1], std::move(step));
+  loopGraphs.clear();
   bool leavesShapesToOthers =
       isa<WhileOp, IfOp, CaseOp, CustomCallOp>(op) ||
       !llvm::is_contained({"stablehlo", "chlo"}, op->getName().getDialectNamespace());
@@ -246,6 +296,9 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
   addStep(std::move(step), operands, results);
   graph.nodes.back().isView =
       makesSmallValue(op) || isa<BroadcastInDimOp, ReshapeOp, TransposeOp, SliceOp>(op);
+  graph.nodes.back().isPlain = !mustVerify && graph.nodes.back().captureCount == 0 &&
+                               llvm::all_of(op->getOperandTypes(), isStaticTensor) &&
+                               llvm::all_of(op->getResultTypes(), isStaticTensor);
   if (makesSmallValue(op))
     graph.values[results[0]].isSmall = true;
   if (isExpressed)
@@ -297,6 +350,8 @@ void PlanBuilder::addOp(Operation *next) {
                                          : operations.findOp(name);
     if (customCall && !entry)
       fail("has no kernel for the target '" + customCall.getCallTargetName() + "'");
+    if (!mustVerify && keepsWidth(op))
+      return addElementwise(nullptr);
     if (entry && entry->plan && entry->target.empty())
       return addPlannedStep(*entry);
     addElementwise(entry);
@@ -305,7 +360,7 @@ void PlanBuilder::addOp(Operation *next) {
   }
 }
 
-Graph::Values PlanBuilder::addBlock(Block &block) {
+StepGraph::Values PlanBuilder::addBlock(Block &block) {
   for (Operation &next : block.without_terminator())
     addOp(&next);
   return lookUp(block.getTerminator()->getOperands());

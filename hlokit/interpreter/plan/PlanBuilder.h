@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hlokit/interpreter/plan/Graph.h"
 #include "hlokit/interpreter/plan/Operations.h"
+#include "hlokit/interpreter/plan/StepGraph.h"
 #include "hlokit/kernels/Cast.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -51,10 +51,12 @@ public:
   ElementType typeOf(mlir::Value value) const override;
 
 private:
-  using Values = Graph::Values;
+  using Values = StepGraph::Values;
   using Scope = llvm::DenseMap<mlir::Value, Values>;
 
   // PlanBuilder.cpp: values and steps.
+  void addRegion(mlir::Region &region);
+  void finish();
   int addValue(DeclaredType type);
   int addConstant(Tensor tensor, mlir::RankedTensorType shape);
   Values addValues(mlir::TypeRange types, Quantized as = Quantized::Stored);
@@ -71,6 +73,7 @@ private:
   bool addCall();
   mlir::func::FuncOp findFunction(mlir::Operation *user, llvm::StringRef symbol);
   int inlinedSize(mlir::func::FuncOp function, int depth);
+  int allowedInlinedSize() const;
 
   // Elementwise.cpp
   int addLoop(Loop loop, Values operands, ElementType resultType, int64_t parameter = 0);
@@ -92,7 +95,7 @@ private:
 
   Program &program;
   Plan &plan;
-  Graph graph;
+  StepGraph graph;
   Scope scope;
   /// The outside values that the graph's captures are the leaves of.
   llvm::SmallVector<mlir::Value> captured;
@@ -101,6 +104,9 @@ private:
   mlir::Operation *op = nullptr;
   Quantized quantized = Quantized::Stored;
   Values regionCaptures;
+  /// The condition and the body of the op, if it is a `while`.
+  std::vector<StepGraph> loopGraphs;
+  bool isLoopBody = false;
   /// How many inlined calls deep it is.
   int inlineDepth = 0;
   /// Whether the op may be invalid for the types that its operands have been given.

@@ -82,7 +82,7 @@ int PlanBuilder::addQuantize(int value, Type type) {
   return addConvert(value, declaredTypeOf(type).element);
 }
 
-Graph::Values PlanBuilder::expressedOperands() {
+StepGraph::Values PlanBuilder::expressedOperands() {
   Values operands = lookUp(op->getOperands());
   for (auto [operand, type] : llvm::zip(operands, leavesOf(op->getOperandTypes())))
     operand = addDequantize(operand, type);

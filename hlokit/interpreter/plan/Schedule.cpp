@@ -1,4 +1,4 @@
-#include "hlokit/interpreter/plan/Graph.h"
+#include "hlokit/interpreter/plan/StepGraph.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SetVector.h"
@@ -12,11 +12,11 @@ namespace {
 /// cancellation.
 constexpr int maxFusedStages = 128;
 
-int64_t rankOf(const Graph::Value &value) {
+int64_t rankOf(const StepGraph::Value &value) {
   return value.type.shape ? value.type.shape.getRank() : -1;
 }
 
-FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
+FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
                ArrayRef<int> results) {
   llvm::SmallDenseMap<int, int, 16> numbers;
   SmallVector<ElementType> inputTypes;
@@ -29,7 +29,7 @@ FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
   };
   SmallVector<FusedLoop::Stage> stages;
   for (int index : nodes) {
-    const Graph::Node &node = graph.nodes[index];
+    const StepGraph::Node &node = graph.nodes[index];
     numbers[node.results[0]] = inputs.size() + stages.size();
     stages.push_back({node.loop, node.parameter, graph.values[node.results[0]].type.element,
                       renumber(node.operands)});
@@ -38,7 +38,7 @@ FusedLoop fuse(const Graph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
 }
 
 /// Whether the result of a loop node is smaller than its operands, all of which may die with it.
-bool freesMemory(const Graph &graph, const Graph::Node &node) {
+bool freesMemory(const StepGraph &graph, const StepGraph::Node &node) {
   auto width = [&](int value) { return byteWidth(graph.values[value].type.element); };
   int operandWidth = 0;
   for (int operand : llvm::SmallDenseSet<int, 4>(node.operands.begin(), node.operands.end()))
@@ -50,12 +50,12 @@ bool freesMemory(const Graph &graph, const Graph::Node &node) {
 struct Group {
   SmallVector<int, 1> nodes;
   /// The values that are also used outside it.
-  Graph::Values results;
+  StepGraph::Values results;
 };
 
 /// The groups, by their last node. A node joins the loop that first uses its result, and so moves
 /// to a later place. It does not move past other work if that would keep more memory alive.
-std::vector<Group> groupLoops(const Graph &graph) {
+std::vector<Group> groupLoops(const StepGraph &graph) {
   constexpr int nowhere = INT_MAX;
   struct Uses {
     int first = nowhere, last = -1;
@@ -67,7 +67,7 @@ std::vector<Group> groupLoops(const Graph &graph) {
     uses[result] = {nextWork, nextWork};
 
   for (int index = graph.nodes.size(); index--;) {
-    const Graph::Node &node = graph.nodes[index];
+    const StepGraph::Node &node = graph.nodes[index];
     int place = index;
     if (node.loop) {
       int result = node.results[0], user = uses[result].first;
@@ -94,14 +94,14 @@ std::vector<Group> groupLoops(const Graph &graph) {
 }
 
 /// Rewrites the last node of a group to a step that does the work of all. Returns their ops.
-SmallVector<Operation *, 1> replaceByStep(Graph &graph, const Group &group) {
+SmallVector<Operation *, 1> replaceByStep(StepGraph &graph, const Group &group) {
   ArrayRef<int> nodes = group.nodes;
   llvm::SmallSetVector<Operation *, 8> ops;
   llvm::SmallDenseSet<int, 16> known;
-  Graph::Values inputs;
+  StepGraph::Values inputs;
   SmallVector<Operation *> firstUsers;
   for (int index : nodes) {
-    const Graph::Node &node = graph.nodes[index];
+    const StepGraph::Node &node = graph.nodes[index];
     ops.insert(node.op);
     for (int operand : node.operands) {
       if (known.insert(operand).second) {
@@ -112,7 +112,7 @@ SmallVector<Operation *, 1> replaceByStep(Graph &graph, const Group &group) {
     known.insert(node.results[0]);
   }
 
-  Graph::Node &last = graph.nodes[nodes.back()];
+  StepGraph::Node &last = graph.nodes[nodes.back()];
   last.step = [loop = fuse(graph, inputs, nodes, group.results), firstUsers](Call &call) {
     Dims shape;
     for (auto [operand, user] : llvm::zip(call.operands, firstUsers)) {
@@ -132,8 +132,12 @@ SmallVector<Operation *, 1> replaceByStep(Graph &graph, const Group &group) {
 /// Hands out slots, and takes each back at the last use of its value.
 class Slots {
 public:
-  Slots(const Graph &graph, Plan &plan)
-      : graph(graph), plan(plan), usesLeft(graph.values.size()), places(graph.values.size(), -1) {}
+  Slots(const StepGraph &graph, Plan &plan)
+      : graph(graph), plan(plan), usesLeft(graph.values.size()), places(graph.values.size(), -1),
+        outputs(graph.values.size(), -1) {
+    for (auto [index, value] : llvm::enumerate(graph.results))
+      outputs[value] = index;
+  }
 
   void countUses(ArrayRef<int> values) {
     for (int value : values)
@@ -144,7 +148,7 @@ public:
     for (int value : values) {
       if (usesLeft[value])
         places[value] = free.empty() ? plan.slotCount++ : free.pop_back_val();
-      results.push_back({places[value], graph.values[value].type});
+      results.push_back({places[value], graph.values[value].type, outputs[value]});
     }
   }
 
@@ -171,23 +175,27 @@ public:
   }
 
 private:
-  const Graph &graph;
+  const StepGraph &graph;
   Plan &plan;
-  SmallVector<int> usesLeft, places, free;
+  SmallVector<int> usesLeft, places, outputs, free;
 };
 
 } // namespace
 
-void schedule(Graph &graph, Plan &plan) {
+void schedule(StepGraph &graph, Plan &plan) {
   Slots slots(graph, plan);
   std::vector<Group> groups = groupLoops(graph);
-  std::vector<Graph::Node *> steps;
+  std::vector<StepGraph::Node *> steps;
   for (auto [node, group] : llvm::zip(graph.nodes, groups)) {
     if (node.loop && group.nodes.empty())
       continue;
     Plan::Instruction &instruction = plan.instructions.emplace_back();
-    instruction.ops =
-        node.loop ? replaceByStep(graph, group) : SmallVector<Operation *, 1>{node.op};
+    if (node.loop) {
+      instruction.ops = replaceByStep(graph, group);
+    } else {
+      instruction.ops.assign(node.earlierOps.begin(), node.earlierOps.end());
+      instruction.ops.push_back(node.op);
+    }
     instruction.step = std::move(node.step);
     instruction.captureCount = node.captureCount;
     slots.countUses(node.operands);
@@ -208,12 +216,12 @@ void schedule(Graph &graph, Plan &plan) {
     plan.resultTypes.push_back(graph.values[result].type.element);
 }
 
-void fuseWholeGraph(const Graph &graph, Plan &plan) {
+void fuseWholeGraph(const StepGraph &graph, Plan &plan) {
   if (graph.results.empty() ||
-      llvm::any_of(graph.nodes, [](const Graph::Node &node) { return !node.loop; }) ||
+      llvm::any_of(graph.nodes, [](const StepGraph::Node &node) { return !node.loop; }) ||
       llvm::any_of(graph.values, rankOf))
     return;
-  Graph::Values inputs = graph.arguments;
+  StepGraph::Values inputs = graph.arguments;
   llvm::append_range(inputs, graph.captures);
   for (auto [index, value] : llvm::enumerate(graph.values))
     if (value.constant)

@@ -1,0 +1,159 @@
+#include "hlokit/interpreter/fused/BlockRunner.h"
+
+#include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Parallel.h"
+
+using namespace mlir;
+
+namespace hlokit {
+namespace {
+
+/// What the blocks of all threads may take together, however many threads there are.
+constexpr int64_t mostWorkingBytes = 1 << 29;
+
+/// Blocks that need less than this use buffers that stay with their thread, and so in its cache.
+constexpr int64_t mostThreadBytes = 1 << 23;
+
+/// No less than a run of the plan allocates at once.
+int64_t workingBytes(const Plan &plan) {
+  int64_t bytes = 1;
+  for (const Plan::Instruction &instruction : plan.instructions)
+    if (!isa<stablehlo::BroadcastInDimOp, stablehlo::TransposeOp>(instruction.ops.back()))
+      for (const Plan::Result &result : instruction.results)
+        bytes += result.type.shape.getNumElements() * byteWidth(result.type.element);
+  return bytes;
+}
+
+/// One execution of a chain.
+class BlockPass {
+public:
+  BlockPass(const BlockRunner &runner, Call &call);
+  void runAll();
+
+private:
+  void placeResult(size_t number);
+  void runBlock(int64_t number, Run &run) const;
+  void shareOutTime(double seconds) const;
+
+  const BlockRunner &runner;
+  Call &call;
+  size_t operandCount;
+  /// The operands, then the results, in the shapes of their cuts. They own no memory.
+  SmallVector<Tensor, 8> wholes;
+  /// Whether a result has the memory of an operand.
+  bool isInPlace = false;
+  Profile profile;
+};
+
+Tensor borrowedAs(const Tensor &tensor, ArrayRef<int64_t> shape) {
+  return Tensor::borrow(tensor.type, {}, tensor.bytes)
+      .strided(tensor.shape, tensor.strides)
+      .reshaped(shape);
+}
+
+BlockPass::BlockPass(const BlockRunner &runner, Call &call)
+    : runner(runner), call(call), operandCount(call.operands.size()) {
+  for (auto [operand, cut] : llvm::zip(call.operands, runner.cuts))
+    wholes.push_back(borrowedAs(operand, cut.shape));
+  for (size_t number = 0; number < call.results.size(); ++number)
+    placeResult(number);
+}
+
+/// A dead operand that is cut in the same way will do, since each block reads only its own part.
+void BlockPass::placeResult(size_t number) {
+  const BlockRunner::Cut &cut = runner.cuts[operandCount + number];
+  auto [element, type] = runner.resultTypes[number];
+  Tensor &result = call.results[number] = {};
+  for (auto [operand, its] : llvm::zip(call.operands, runner.cuts))
+    if (!result.bytes && its == cut && operand.type == element && operand.isWritable()) {
+      result = std::exchange(operand, {}).reshaped(type.getShape());
+      isInPlace = true;
+    }
+  if (!result.bytes)
+    result = Tensor::allocate(element, type.getShape());
+  wholes.push_back(borrowedAs(result, cut.shape));
+}
+
+void BlockPass::runBlock(int64_t number, Run &run) const {
+  Dims starts(runner.sizes.size()), extents = runner.extents;
+  for (int axis : llvm::reverse(runner.order)) {
+    int64_t count = llvm::divideCeil(runner.sizes[axis], extents[axis]);
+    starts[axis] = number % count * extents[axis];
+    extents[axis] = std::min(extents[axis], runner.sizes[axis] - starts[axis]);
+    number /= count;
+  }
+  const BlockRunner::Variant &variant = runner.variants[extents != runner.extents];
+  auto partOf = [&](size_t i) {
+    Tensor part = wholes[i];
+    for (auto [d, start, extent] : llvm::zip(runner.cuts[i].dimensions, starts, extents)) {
+      if (d < 0)
+        continue;
+      part.bytes += start * part.strides[d] * byteWidth(part.type);
+      part.shape[d] = extent;
+    }
+    return part;
+  };
+
+  Tensors arguments, parts, destinations;
+  arguments.reserve(operandCount);
+  for (size_t i = 0; i < operandCount; ++i)
+    arguments.push_back(partOf(i).reshaped(variant.shapes[i]));
+  for (size_t i = operandCount; i < wholes.size(); ++i) {
+    const Tensor &part = parts.emplace_back(partOf(i));
+    destinations.push_back(!isInPlace && part.isDense() ? part.reshaped(variant.shapes[i])
+                                                        : Tensor());
+  }
+  Tensors results = variant.plan.execute(run, std::move(arguments), destinations);
+  // A result might be a view of an operand that another is about to overwrite.
+  if (isInPlace)
+    for (Tensor &result : results)
+      result = std::move(result).writable();
+  for (auto [result, part] : llvm::zip(results, parts))
+    if (result.bytes != part.bytes)
+      copy(result.reshaped(part.shape), part);
+}
+
+/// The threads' times add up to more than has passed, so they only decide each op's share.
+void BlockPass::shareOutTime(double seconds) const {
+  double total = 0;
+  for (const auto &entry : profile.ops)
+    total += entry.second.seconds;
+  if (total <= 0)
+    return;
+  std::lock_guard lock(call.run.shared.mutex);
+  for (const auto &entry : profile.ops)
+    call.run.profile->ops[entry.first()].seconds += entry.second.seconds / total * seconds;
+  call.run.secondsInside += seconds;
+}
+
+void BlockPass::runAll() {
+  int64_t count = 1;
+  for (auto [size, extent] : llvm::zip(runner.sizes, runner.extents))
+    count *= llvm::divideCeil(size, extent);
+  const Budget &budget = *call.run.shared.budget;
+  int64_t bytes = workingBytes(runner.variants[0].plan), used = budget.used;
+  int64_t workers = std::min(budget.limit - used, mostWorkingBytes) / bytes;
+  // A few large blocks are better shared among the threads step by step.
+  if (workers < 1 || (bytes > mostThreadBytes && count < 2 * threadCount()))
+    workers = 1;
+
+  auto start = Run::Clock::now();
+  parallelFor(count, llvm::divideCeil(count, workers), [&](int64_t begin, int64_t end) {
+    thread_local auto threadPool = std::make_shared<BufferPool>();
+    auto own = std::make_shared<Budget>(budget.limit,
+                                        bytes > mostThreadBytes ? budget.pool.lock() : threadPool);
+    own->used = used;
+    BudgetScope scope(std::move(own));
+    Run run{.shared = call.run.shared, .profile = call.run.profile ? &profile : nullptr};
+    for (int64_t number = begin; number < end; ++number)
+      runBlock(number, run);
+  });
+  if (call.run.profile)
+    shareOutTime(std::chrono::duration<double>(Run::Clock::now() - start).count());
+}
+
+} // namespace
+
+void BlockRunner::run(Call &call) const { BlockPass(*this, call).runAll(); }
+
+} // namespace hlokit

@@ -1,0 +1,102 @@
+"""Plans that run in blocks or in an arena give what their ops give one at a time."""
+
+import os
+import subprocess
+import sys
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import random_plans
+from jax import lax
+
+import hlokit
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_chain_gives_what_its_ops_give(seed):
+    for got, want in zip(*random_plans.chain(seed), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_loop_gives_what_its_body_gives(seed):
+    for got, want in zip(*random_plans.loop(seed), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-5)
+
+
+def test_any_number_of_threads_gives_the_same_bits():
+    def digest(threads):
+        environment = {**os.environ, "HLOKIT_THREADS": str(threads)}
+        return subprocess.check_output([sys.executable, random_plans.__file__], env=environment)
+
+    assert digest(1) == digest(5)
+
+
+def attention(q):
+    return jax.nn.dot_product_attention(q, q, q, is_causal=True)
+
+
+def two_layers_with_one_mask(q):
+    keeps = jnp.tri(q.shape[1], dtype=bool)
+    for _ in range(2):
+        weights = jax.nn.softmax(jnp.where(keeps, jnp.einsum("bqhd,bkhd->bhqk", q, q), -1e30))
+        q = jnp.einsum("bhqk,bkhd->bqhd", weights, q)
+    return q
+
+
+@pytest.mark.parametrize("is_raised", [False, True])
+@pytest.mark.parametrize("function", [attention, two_layers_with_one_mask])
+def test_attention_never_holds_all_scores_or_its_whole_mask(function, is_raised):
+    tokens = 4100
+    q = np.random.default_rng(0).standard_normal((1, tokens, 2, 4), "float32")
+    module = hlokit.parse(jax.jit(function).lower(q).as_text())
+    (result,) = (module.transform("hlokit-raise-composites") if is_raised else module).run(q, memory_limit=tokens**2 // 2)
+    # Under a causal mask, the first tokens do not depend on the rest.
+    (start,) = hlokit.parse(jax.jit(function).lower(q[:, :200]).as_text()).run(q[:, :200])
+    np.testing.assert_allclose(result[:, :200], start, rtol=1e-4, atol=1e-5)
+    if function is attention:
+        scores = np.exp(np.einsum("hd,khd->hk", q[0, -1], q[0]) / 2)
+        last = np.einsum("hk,khd->hd", scores / scores.sum(-1, keepdims=True), q[0])
+        np.testing.assert_allclose(result[0, -1], last, rtol=1e-3, atol=1e-4)
+
+
+def test_a_block_that_exceeds_the_memory_limit_is_an_error():
+    x = np.ones((64, 8192), "float32")
+    module = hlokit.parse(jax.jit(lambda x: jnp.exp(x).sum(-1)).lower(x).as_text())
+    np.testing.assert_allclose(module.run(x, memory_limit=x.nbytes // 4)[0], 8192 * np.e, rtol=1e-5)
+    with pytest.raises(hlokit.Error, match="exceeds the memory limit of 4096 bytes"):
+        module.run(x, memory_limit=4096)
+
+
+def test_rows_with_their_own_indices(compare_with_xla):
+    def loss(logits, labels):
+        return jnp.take_along_axis(jax.nn.log_softmax(logits), labels[..., None], -1).sum()
+
+    rng = np.random.default_rng(0)
+    logits, labels = rng.standard_normal((3, 37, 2000), "float32"), rng.integers(0, 2000, (3, 37))
+    compare_with_xla(jax.value_and_grad(loss), logits, labels, tolerance=1e-5)
+
+
+def test_extremes_of_long_rows_with_ties_and_nans(compare_cases):
+    rng = np.random.default_rng(0)
+    x = rng.integers(-40, 40, (12, 333)).astype("float32")
+    x[0], x[1], x[2, [70, 200]], x[3, -1], x[4, 0] = -np.inf, np.inf, np.nan, 99, 99
+
+    def last_argmax(x):
+        def later(a, b):
+            keeps = (a[0] > b[0]) | ((a[0] == b[0]) & (a[1] > b[1]))
+            return lax.select(keeps, a[0], b[0]), lax.select(keeps, a[1], b[1])
+
+        return lax.reduce((x, lax.broadcasted_iota("int32", x.shape, 1)), (np.int32(-99), np.int32(-1)), later, [1])
+
+    whole = np.nan_to_num(x[2:]).astype("int32")
+    cases = [(lambda x: (x.argmax(1), x.argmin(1), x.T.argmax(0), lax.top_k(x, 9)), [y]) for y in (x, whole)]
+    compare_cases([*cases, (last_argmax, [whole]), (lambda x: x.argmax(1), [x.astype(jnp.bfloat16)])])
+
+
+def test_threads_share_a_scatter_of_rows(compare_with_xla):
+    rng = np.random.default_rng(0)
+    table, rows = rng.integers(-9, 9, (101, 64)), rng.integers(-9, 9, (2000, 64))
+    compare_with_xla(lambda t, i, r: t.at[i].add(r), table, rng.integers(-150, 150, 2000), rows)
