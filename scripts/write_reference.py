@@ -1,4 +1,4 @@
-"""Writes the reference pages for ops and passes, from their TableGen definitions, into a folder."""
+"""Writes the reference pages into a folder: ops and passes from TableGen, raised operations from the catalogue."""
 
 import re
 import subprocess
@@ -6,8 +6,20 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from hlokit import _core
+
 ROOT = Path(__file__).resolve().parent.parent
 LLVM_TOOLS = (ROOT / "build/test/llvm-tools").resolve()
+OPERATIONS = """# Raised operations
+
+<!-- Written by `make reference`. Change hlokit/catalogue instead. -->
+
+Look up here what a `hlokit.*` composite computes, to write a kernel or a [profile](../profiles.md) for it.
+[Raising](../raising.md) finds these in a program.
+
+Operands are listed in their order. Dimensions are not negative. Raising writes integers as `i64`, floats as `f32`, and
+lists as dense `i64` tensors. A kernel computes in f32 at least, and gives the composite's result types.
+"""
 
 
 def generate(action: str, source: Path) -> str:
@@ -38,3 +50,4 @@ if __name__ == "__main__":
     (folder / "chlo.md").write_text(page("CHLO ops", "-gen-op-doc", sources_with("chlo", ops)))
     (folder / "sdy.md").write_text(page("Shardy ops", "-gen-op-doc", sources_with("sdy", ops)))
     (folder / "passes.md").write_text(page("Passes", "-gen-pass-doc", sources_with("*", r"PassBase\.td")))
+    (folder / "operations.md").write_text(OPERATIONS + _core.describe_operations())

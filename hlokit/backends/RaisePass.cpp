@@ -2,7 +2,6 @@
 
 #include "hlokit/backends/Profile.h"
 #include "hlokit/catalogue/Catalogue.h"
-#include "hlokit/raising/Patterns.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -18,7 +17,7 @@ namespace {
 class RaiseComposites : public impl::RaiseCompositesPassBase<RaiseComposites> {
 public:
   using RaiseCompositesPassBase::RaiseCompositesPassBase;
-  RaiseComposites(RaiseCompositesPassOptions given, ArrayRef<ModuleOp> patternModules)
+  RaiseComposites(RaiseCompositesPassOptions given, ArrayRef<raising::PatternModule> patternModules)
       : RaiseCompositesPassBase(std::move(given)), patternModules(patternModules) {}
 
   LogicalResult initialize(MLIRContext *context) override {
@@ -38,8 +37,7 @@ public:
   }
 
   void runOnOperation() override {
-    // A profile passes on what a name says.
-    if (!profile.empty() && failed(catalogue::verifyAll(getOperation())))
+    if (failed(catalogue::verifyAll(getOperation())))
       return signalPassFailure();
     getOperation().walk([&](ModuleOp module) {
       auto raisePatterns = [&](UserPattern::Example UserPattern::*form) {
@@ -85,7 +83,7 @@ private:
     return success();
   }
 
-  SmallVector<ModuleOp> patternModules;
+  std::vector<raising::PatternModule> patternModules;
   raising::RaiseOptions options;
   std::vector<UserPattern> patterns;
   ProfileRules profile;
@@ -94,7 +92,7 @@ private:
 } // namespace
 
 std::unique_ptr<Pass> createRaiseCompositesPass(RaiseCompositesPassOptions options,
-                                                ArrayRef<ModuleOp> patterns) {
+                                                ArrayRef<raising::PatternModule> patterns) {
   return std::make_unique<RaiseComposites>(std::move(options), patterns);
 }
 

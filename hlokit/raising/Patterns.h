@@ -3,6 +3,8 @@
 #include "hlokit/composite/Outliner.h"
 #include "hlokit/raising/Raise.h"
 
+#include <map>
+
 namespace hlokit::raising {
 
 /// An operation that a user describes by a function which computes it.
@@ -19,10 +21,19 @@ struct UserPattern {
   Example onCatalogue = {};
 };
 
+/// Patterns in memory, in any context.
+struct PatternModule {
+  mlir::ModuleOp module;
+  /// If not empty, the `hlokit.name` of each public function.
+  std::string name = {};
+  /// The `hlokit.attribute` of their arguments, by position.
+  std::map<unsigned, std::string> captures = {};
+};
+
 /// The public functions of the files and the modules, largest first, so that none takes away a part
 /// of another.
 mlir::FailureOr<std::vector<UserPattern>> loadPatterns(llvm::ArrayRef<std::string> paths,
-                                                       llvm::ArrayRef<mlir::ModuleOp> modules,
+                                                       llvm::ArrayRef<PatternModule> modules,
                                                        mlir::MLIRContext *context);
 
 /// Replaces each occurrence of `example` by a composite, except in the decompositions of finished

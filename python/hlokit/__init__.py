@@ -4,6 +4,7 @@ from hlokit._core import Error, Op, Value
 from hlokit.comparing import Case, Check, Diff, Place, check, diff, extract
 from hlokit.module import Composite, Module, Port, load, parse
 from hlokit.preparing import Prepared, save_entries
+from hlokit.raising import Pattern, raise_composites
 
 __all__ = [
     "Case",
@@ -13,6 +14,7 @@ __all__ = [
     "Error",
     "Module",
     "Op",
+    "Pattern",
     "Place",
     "Port",
     "Prepared",
@@ -23,4 +25,5 @@ __all__ = [
     "load",
     "parse",
     "save_entries",
+    "raise_composites",
 ]

@@ -11,6 +11,7 @@ NB_MODULE(_core, core) {
   hlokit::python::bindModule(core);
   hlokit::python::bindViews(core);
   hlokit::python::bindRewriting(core);
+  hlokit::python::bindRaising(core);
   hlokit::python::bindPlan(core);
   hlokit::python::bindCompare(core);
   hlokit::python::bindPrepare(core);

@@ -38,6 +38,7 @@ struct Module {
 };
 
 void bindModule(nanobind::module_ &core);
+void bindRaising(nanobind::module_ &core);
 void bindPlan(nanobind::module_ &core);
 void bindCompare(nanobind::module_ &core);
 void bindBuilder(nanobind::module_ &core);

@@ -1,4 +1,5 @@
 #include "hlokit/catalogue/Catalogue.h"
+#include "hlokit/portable/Copy.h"
 #include "hlokit/portable/Forms.h"
 #include "hlokit/raising/Constraints.h"
 #include "hlokit/raising/OpenCalls.h"
@@ -151,10 +152,27 @@ LogicalResult addPatterns(OwningOpRef<ModuleOp> owned, StringRef fileName, Locat
   return success();
 }
 
+/// Writes into the module what a file of patterns would say itself.
+LogicalResult label(ModuleOp module, const PatternModule &given) {
+  Builder builder(module);
+  for (auto example : module.getOps<func::FuncOp>()) {
+    if (!example.isPublic())
+      continue;
+    if (!given.name.empty())
+      example->setAttr("hlokit.name", builder.getStringAttr(given.name));
+    for (const auto &[position, name] : given.captures) {
+      if (position >= example.getNumArguments())
+        return errorIn(example) << "has no argument " << position << " to capture";
+      example.setArgAttr(position, "hlokit.attribute", builder.getStringAttr(name));
+    }
+  }
+  return success();
+}
+
 } // namespace
 
-FailureOr<std::vector<UserPattern>> loadPatterns(ArrayRef<std::string> paths,
-                                                 ArrayRef<ModuleOp> modules, MLIRContext *context) {
+FailureOr<std::vector<UserPattern>>
+loadPatterns(ArrayRef<std::string> paths, ArrayRef<PatternModule> modules, MLIRContext *context) {
   PatternsBySize bySize;
   for (const std::string &path : paths) {
     OwningOpRef<ModuleOp> file = loadProgram(path, context);
@@ -163,9 +181,15 @@ FailureOr<std::vector<UserPattern>> loadPatterns(ArrayRef<std::string> paths,
     HLOKIT_TRY(addPatterns(std::move(file), llvm::sys::path::stem(path),
                            FileLineColLoc::get(context, path, 1, 1), bySize));
   }
-  for (ModuleOp module : modules)
-    HLOKIT_TRY(
-        addPatterns(module.clone(), module.getName().value_or("pattern"), module.getLoc(), bySize));
+  for (const PatternModule &given : modules) {
+    OwningOpRef<ModuleOp> copy = copyToContext(given.module, context);
+    if (!copy || failed(label(*copy, given)))
+      return failure();
+    Location location = copy->getLoc();
+    StringRef name = copy->getName().value_or("pattern");
+    name.consume_front("jit_");
+    HLOKIT_TRY(addPatterns(std::move(copy), name, location, bySize));
+  }
   auto sorted = llvm::make_second_range(bySize);
   return std::vector<UserPattern>(sorted.begin(), sorted.end());
 }
