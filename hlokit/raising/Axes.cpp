@@ -1,5 +1,7 @@
 #include "hlokit/raising/Axes.h"
 
+#include "hlokit/raising/DynamicSizes.h"
+
 using namespace mlir;
 using namespace mlir::stablehlo;
 
@@ -98,30 +100,80 @@ std::optional<SmallVector<int64_t>> Axes::dimensionsOf(const Index &index,
   return dimensions;
 }
 
+/// Moves axes of this size together from one end of `left`, and splits the last if need be.
+bool Axes::take(AxisList &left, int64_t size, bool isFromEnd, AxisList &dimension) {
+  for (int64_t missing = size; missing != 1;) {
+    if (left.empty())
+      return false;
+    Axis *next = isFromEnd ? &left.back() : &left.front(), taken = *next;
+    int64_t own = entries[taken].size;
+    if (own != missing && (own <= 0 || missing <= 0))
+      return false;
+    if (own == missing || missing % own == 0) {
+      left.erase(next);
+      missing = own == missing ? 1 : missing / own;
+    } else if (own % missing == 0) {
+      Axis slow = entries[taken].slow = entries.size();
+      entries.append(
+          {{isFromEnd ? own / missing : missing}, {isFromEnd ? missing : own / missing}});
+      taken = slow + isFromEnd;
+      *next = slow + !isFromEnd;
+      missing = 1;
+    } else {
+      return false;
+    }
+    dimension.insert(isFromEnd ? dimension.begin() : dimension.end(), taken);
+  }
+  return true;
+}
+
 std::optional<Index> Axes::regroup(ArrayRef<Axis> list, ArrayRef<int64_t> shape) {
   AxisList left = leaves(list);
-  std::reverse(left.begin(), left.end());
   Index index(shape.size());
-  for (auto [wanted, dimension] : llvm::zip(shape, index))
-    for (int64_t missing = wanted; missing != 1;) {
-      if (left.empty())
-        return std::nullopt;
-      Axis axis = left.pop_back_val();
-      int64_t size = entries[axis].size;
-      if (size != missing && (size <= 0 || missing <= 0))
-        return std::nullopt;
-      if (size == missing || missing % size == 0) {
-        dimension.push_back(axis);
-        missing = size == missing ? 1 : missing / size;
-      } else if (size % missing == 0) {
-        Axis slow = entries[axis].slow = entries.size();
-        entries.append({{missing}, {size / missing}});
-        left.append({slow + 1, slow});
-      } else {
-        return std::nullopt;
-      }
-    }
+  // The only dynamic dimension has whatever the others leave.
+  size_t rest = shape.size();
+  if (followsDynamicReshapes && llvm::count_if(shape, ShapedType::isDynamic) == 1)
+    rest = llvm::find_if(shape, ShapedType::isDynamic) - shape.begin();
+  for (size_t dimension = 0; dimension < rest; ++dimension)
+    if (!take(left, shape[dimension], false, index[dimension]))
+      return std::nullopt;
+  for (size_t dimension = shape.size(); dimension > rest + 1; --dimension)
+    if (!take(left, shape[dimension - 1], true, index[dimension - 1]))
+      return std::nullopt;
+  if (rest < shape.size() && ShapedType::isDynamic(size(left)))
+    index[rest] = std::exchange(left, {});
+  else if (rest < shape.size())
+    return std::nullopt;
   return left.empty() ? std::optional(std::move(index)) : std::nullopt;
+}
+
+/// Types do not tell ?x? from its sizes swapped. So each dynamic dimension of the operand but the
+/// last must be shown to have the size of the next axis.
+std::optional<Placed> Axes::beforeDynamicReshape(const Placed &result) {
+  constexpr size_t mostTensors = 24;
+  for (auto [dimension, list] : llvm::enumerate(result.index))
+    if (list.size() == 1 && ShapedType::isDynamic(size(list)) && !givenSizeOf(list[0]))
+      entries[list[0]].givenSize = givenSize(result.value, dimension);
+  Placed operand{result.value.getDefiningOp()->getOperand(0), {}};
+  AxisList left = leaves(result.index);
+  ArrayRef<int64_t> shape = shapeOf(operand.value);
+  for (; llvm::count_if(shape, ShapedType::isDynamic) > 1; shape = shape.drop_front()) {
+    AxisList &list = operand.index.emplace_back();
+    if (!take(left, shape[0], false, list))
+      return std::nullopt;
+    if (!ShapedType::isDynamic(shape[0]))
+      continue;
+    Value given = givenSizeOf(list[0]);
+    if (!given ||
+        !llvm::is_contained(fingerprintsOf(operand.value, operand.index.size() - 1, mostTensors),
+                            fingerprintOf(given)))
+      return std::nullopt;
+  }
+  std::optional<Index> rest = regroup(left, shape);
+  if (!rest)
+    return std::nullopt;
+  operand.index.append(*rest);
+  return operand;
 }
 
 /// Deals the axes of one dimension out to the factors that make it up.
@@ -164,6 +216,9 @@ Axes::operandIndices(const Factors &factors, const Index &result, ArrayRef<Axis>
 std::optional<Placed> Axes::stepBack(const Placed &result) {
   Operation *op = result.value.getDefiningOp();
   std::optional<Factors> factors = isLayout(op) ? factorsOf(op) : std::nullopt;
+  if (followsDynamicReshapes && isa_and_present<DynamicReshapeOp>(op))
+    if (std::optional<Placed> operand = beforeDynamicReshape(result))
+      return operand;
   if (!factors)
     return std::nullopt;
   Value operand = op->getOperand(0);

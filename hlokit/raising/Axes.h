@@ -77,12 +77,21 @@ public:
   /// The result of the transpose or reshape that is the only use of `operand`.
   std::optional<Placed> stepForward(const Placed &operand);
 
+  /// The program's value for the size of a dynamic axis, if a reshape has shown one.
+  mlir::Value givenSizeOf(Axis axis) const { return entries[axis].givenSize; }
+
+  /// Whether to follow reshapes that merge dynamic sizes, or that have several.
+  bool followsDynamicReshapes = false;
+
 private:
   struct Entry {
     int64_t size;
     /// Of an axis that is split, its slow part; the fast part is the next axis.
     Axis slow = -1;
+    mlir::Value givenSize = nullptr;
   };
+  bool take(AxisList &left, int64_t size, bool isFromEnd, AxisList &dimension);
+  std::optional<Placed> beforeDynamicReshape(const Placed &result);
   bool deal(llvm::ArrayRef<Axis> list, llvm::ArrayRef<unsigned> among, const Factors &factors,
             llvm::MutableArrayRef<AxisList> ofFactors);
   void appendLeaves(Axis axis, AxisList &list) const;

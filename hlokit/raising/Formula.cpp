@@ -164,4 +164,15 @@ Term *Formula::narrowedTo(Term *term) {
   return converted->bits() < term->bits() && !open(converted).empty() ? converted : term;
 }
 
+Term *Formula::withOperand(Term *term, unsigned number, Term *operand) {
+  Term &copy = terms.emplace_back(*term);
+  copy.operands[number] = operand;
+  return &copy;
+}
+
+Term *Formula::one(Term *like) {
+  terms.push_back({*like, Kind::Constant, nullptr, -1, 1});
+  return &terms.back();
+}
+
 } // namespace hlokit::raising

@@ -10,7 +10,7 @@ namespace hlokit::raising {
 /// A value that is not made by a layout op, at the axes where a formula reads it.
 struct Term : Placed {
   Kind kind;
-  /// Null for an argument.
+  /// Null for an argument, and for a constant that is not the program's.
   mlir::Operation *op;
   int64_t position;
   double constant = 0;
@@ -65,6 +65,11 @@ public:
 
   /// The narrowing convert that is the only use of `term`, or else `term`.
   Term *narrowedTo(Term *term);
+
+  /// Terms that the program does not have: an open one with another operand, and the number 1 in
+  /// the type of `like`.
+  Term *withOperand(Term *term, unsigned number, Term *operand);
+  Term *one(Term *like);
 
   const Facts &facts;
   Axes axes;

@@ -5,6 +5,25 @@
 using namespace mlir;
 
 namespace hlokit::raising {
+namespace {
+
+/// A select that takes the larger or the smaller of what it compares, as that; else the step.
+Probe::Step asExtremum(const Probe::Step &step, ArrayRef<Probe::Step> earlier) {
+  using enum stablehlo::ComparisonDirection;
+  if (step.kind != Kind::Select)
+    return step;
+  const Probe::Step &test = earlier[step.operands[0]];
+  auto [a, b, unused] = test.operands;
+  if (test.kind != Kind::Compare || test.direction == EQ || test.direction == NE ||
+      std::minmax(a, b) != std::minmax(step.operands[1], step.operands[2]))
+    return step;
+  bool takesLarger = (test.direction == GT || test.direction == GE) == (step.operands[1] == a);
+  return {.kind = takesLarger ? Kind::Maximum : Kind::Minimum,
+          .operands = {a, b, 0},
+          .isDouble = step.isDouble};
+}
+
+} // namespace
 
 unsigned Probe::Step::operandCount() const {
   using enum Kind;
@@ -15,6 +34,34 @@ unsigned Probe::Step::operandCount() const {
   return 1 +
          llvm::is_contained(
              {Add, Subtract, Multiply, Divide, Power, Maximum, Minimum, Compare, And, Or}, kind);
+}
+
+Probe Probe::simplified() const {
+  SmallVector<Step, 32> merged;
+  SmallVector<unsigned, 32> places;
+  auto renumbered = [&](Step step) {
+    for (auto [number, operand] : llvm::enumerate(step.operands))
+      operand = number < step.operandCount() ? places[operand] : 0;
+    return step;
+  };
+  for (const Step &old : steps) {
+    Step step = asExtremum(renumbered(old), merged);
+    places.push_back(llvm::find(merged, step) - merged.begin());
+    if (places.back() == merged.size())
+      merged.push_back(step);
+  }
+
+  SmallVector<bool, 32> isNeeded(merged.size());
+  isNeeded[places.back()] = true;
+  for (size_t number = merged.size(); number-- > 0;)
+    for (unsigned operand :
+         ArrayRef(merged[number].operands).take_front(merged[number].operandCount()))
+      isNeeded[operand] |= isNeeded[number];
+  Probe probe;
+  places.clear();
+  for (auto [step, stays] : llvm::zip_equal(merged, isNeeded))
+    places.push_back(stays ? probe.add(renumbered(step)) : 0);
+  return probe;
 }
 
 Probe::Trace Probe::trace(ArrayRef<Samples> inputs, const Options &options) const {

@@ -34,6 +34,7 @@ public:
     bool isDouble = false;
 
     unsigned operandCount() const;
+    bool operator==(const Step &) const = default;
   };
 
   struct Options {
@@ -68,6 +69,9 @@ public:
   Samples run(llvm::ArrayRef<Samples> inputs, const Options &options) const {
     return trace(inputs, options).result().vec();
   }
+
+  /// With equal steps merged, and `select(a > b, a, b)` as a maximum. That differs only on NaN.
+  Probe simplified() const;
 
   llvm::SmallVector<Step, 32> steps;
 };

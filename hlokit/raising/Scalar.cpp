@@ -214,6 +214,10 @@ std::optional<double> numberIn(Attribute elements) {
   return std::abs(number) < 0x1p53 ? std::optional(number) : std::nullopt;
 }
 
+double largestOf(Type type) {
+  return APFloat::getLargest(cast<FloatType>(type).getFloatSemantics()).convertToDouble();
+}
+
 TypedAttr elementOf(Type type, double number) {
   if (isa<FloatType>(type))
     return FloatAttr::get(type, number);

@@ -46,6 +46,9 @@ double apply(Kind kind, mlir::Operation *op, double a, double b, double c);
 /// The number of a splat, if a double holds it.
 std::optional<double> numberIn(mlir::Attribute elements);
 
+/// The largest finite number of a float type.
+double largestOf(mlir::Type type);
+
 /// The number as an element of a float or an integer type.
 mlir::TypedAttr elementOf(mlir::Type type, double number);
 

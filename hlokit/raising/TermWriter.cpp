@@ -43,7 +43,7 @@ void TermWriter::bind(Term *term, const Placed &placed) {
 Value TermWriter::emit(Term *term, const Index &index) {
   if (!done.contains(term)) {
     if (term->kind == Kind::Constant) {
-      Value copy = axes.covers(index, axes.leaves(term->index))
+      Value copy = term->op && axes.covers(index, axes.leaves(term->index))
                        ? draft.copyIfAnythingIsSaid(builder, term->value)
                        : nullptr;
       return copy ? arrange({copy, term->index}, index)
@@ -110,7 +110,15 @@ Size TermWriter::sizeOf(const AxisList &list) {
         Size size(Extent(), make<GetDimensionSizeOp>(source.value, dimension));
         return dynamicSizes.emplace_back(list, size).second;
       }
-  return {Extent(), draft.spoil(builder.scalar(1))};
+  AxisList parts = axes.leaves(list);
+  Value size;
+  if (parts.size() > 1)
+    size = make<MulOp>(count({parts[0]}), count(AxisList(llvm::drop_begin(parts))));
+  else if (Value given = isInside ? nullptr : axes.givenSizeOf(parts[0]))
+    size = convert(builder.reshape(given, {}), builder.getI32Type());
+  else
+    return {Extent(), draft.spoil(builder.scalar(1))};
+  return dynamicSizes.emplace_back(list, Size(Extent(), size)).second;
 }
 
 Sizes TermWriter::sizesAt(const Index &index) {
@@ -118,7 +126,10 @@ Sizes TermWriter::sizesAt(const Index &index) {
 }
 
 Placed TermWriter::reshape(const Placed &source, const Index &index) {
-  if (llvm::equal(shapeOf(source.value), axes.shape(index)))
+  // Two dynamic dimensions may share out the same axes in another way.
+  ArrayRef<int64_t> shape = shapeOf(source.value);
+  if (llvm::equal(shape, axes.shape(index)) &&
+      (llvm::count_if(shape, ShapedType::isDynamic) < 2 || axes.same(source.index, index)))
     return {source.value, index};
   return {builder.reshape(source.value, sizesAt(index)), index};
 }
@@ -202,6 +213,7 @@ Value TermWriter::composite(const CompositeInfo &info, ArrayRef<Placed> operands
     for (auto [argument, operand] : llvm::zip(arguments, operands))
       placed.push_back({argument, operand.index});
     inside.sizeSources = placed;
+    inside.isInside = true;
     return SmallVector<Value>{body(inside, placed)};
   };
   return draft.composite(builder, builder.getLoc(), info, values, fill).getResult(0);

@@ -63,6 +63,8 @@ private:
   llvm::SmallDenseMap<Term *, Placed, 16> done;
   llvm::SmallVector<Placed, 4> sizeSources;
   llvm::SmallVector<std::pair<AxisList, Size>, 2> dynamicSizes;
+  /// A decomposition cannot read the sizes that the program has computed.
+  bool isInside = false;
 };
 
 } // namespace hlokit::raising

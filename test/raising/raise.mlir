@@ -43,12 +43,12 @@ func.func @intermediate_is_used(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf
 }
 
 // CHECK-LABEL: @quick_gelu
-// CHECK-NOT:     stablehlo.composite
+// CHECK-NEXT:    stablehlo.composite "hlokit.swish" %arg0 {composite_attributes = {beta = 1.702000e+00 : f32}
 func.func @quick_gelu(%x: tensor<4xf32>) -> tensor<4xf32> {
   %slope = stablehlo.constant dense<1.702> : tensor<4xf32>
   %0 = stablehlo.multiply %x, %slope : tensor<4xf32>
-  // expected-remark @+1 {{not raised to hlokit.gelu: its results are off by up to}}
   %1 = stablehlo.logistic %0 : tensor<4xf32>
+  // expected-remark @+1 {{raised hlokit.swish}}
   %2 = stablehlo.multiply %x, %1 : tensor<4xf32>
   return %2 : tensor<4xf32>
 }
@@ -60,9 +60,9 @@ func.func @epsilon_outside(%x: tensor<4xf32>) -> tensor<4xf32> {
   %count = stablehlo.constant dense<4.0> : tensor<f32>
   %epsilon = stablehlo.constant dense<1.0e-6> : tensor<f32>
   %0 = stablehlo.multiply %x, %x : tensor<4xf32>
+  // expected-remark @+1 {{not raised to hlokit.rms_norm: it differs on very small or large inputs}}
   %1 = stablehlo.reduce(%0 init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<4xf32>, tensor<f32>) -> tensor<f32>
   %2 = stablehlo.divide %1, %count : tensor<f32>
-  // expected-remark @+1 {{not raised to hlokit.rms_norm: it differs on very small or large inputs}}
   %3 = stablehlo.sqrt %2 : tensor<f32>
   %4 = stablehlo.add %3, %epsilon : tensor<f32>
   %5 = stablehlo.broadcast_in_dim %4, dims = [] : (tensor<f32>) -> tensor<4xf32>

@@ -55,10 +55,6 @@ def folded_norm(x, scale, bias):
     return x * factor + (bias - mean(x) * factor)
 
 
-def group_norm(x, scale):
-    return standardized(x.reshape(2, 2, -1)).reshape(x.shape) * scale[:, None]
-
-
 def rotate_half(x, cos, sin, sign=-1):
     a, b = jnp.split(x, 2, -1)
     return x * cos + jnp.concatenate([sign * b, a], -1) * sin
@@ -253,12 +249,12 @@ def unrelated_halves(x, y, cos, sin):
 NEAR_MISSES = {
     "gelu_other_cubic": (lambda x: tanh_gelu(x, 0.0445), "4x8", ""),
     "gelu_other_cubic_bf16": (lambda x: tanh_gelu(x, 0.04), "4x8:bf16", ""),
-    "gelu_quick": (lambda x: x * nn.sigmoid(1.702 * x), "4x8", ""),
+    "gelu_quick": (lambda x: x * nn.sigmoid(1.702 * x), "4x8", "swish"),
     "gelu_without_root_two": (lambda x: 0.5 * x * (1 + lax.erf(x)), "4x8", ""),
     "gelu_of_two_values": (lambda x, y: 0.5 * y * (1 + lax.erf(x / 2**0.5)), "4x8 4x8", ""),
     "gelu_transposed_factor": (lambda x: 0.5 * x.T * (1 + lax.erf(x / 2**0.5)), "8x8", ""),
     "gelu_rounded_within": (lambda x: x * wide(jax.scipy.special.ndtr(x).astype(jnp.bfloat16)), "8", ""),
-    "silu_other_slope": (lambda x: x * nn.sigmoid(1.001 * x), "4x8", ""),
+    "silu_other_slope": (lambda x: x * nn.sigmoid(1.001 * x), "4x8", "swish"),
     "silu_clipped_gate": (lambda x: x * nn.sigmoid(jnp.minimum(x, 7)), "4x8", ""),
     "silu_clipped_far_out": (lambda x: jnp.minimum(x, 1e7) * nn.sigmoid(x), "4x8", ""),
     "mish": (nn.mish, "4x8", ""),
@@ -267,7 +263,7 @@ NEAR_MISSES = {
     "softmax_transposed_sums": (lambda x: jnp.exp(x) / jnp.exp(x).sum(1), "8x8", ""),
     "softmax_two_axes": (lambda x: nn.softmax(x, (1, 2)), "2x3x4", ""),
     "softmax_masks_only_its_sum": (lambda x, m: jnp.exp(x) / jnp.exp(x).sum(where=m), "8 8:bool", ""),
-    "log_softmax": (nn.log_softmax, "4x8", ""),
+    "logarithm_of_softmax": (lambda x: jnp.log(nn.softmax(x)), "4x8", "softmax"),
     "norm_unbiased": (lambda x: standardized(x, ddof=1), "4x8", ""),
     "norm_unbiased_wide": (lambda x: standardized(x, ddof=1), "2x16384", ""),
     "norm_unbiased_bf16": (lambda x: standardized(x, ddof=1), "2x512:bf16", ""),
@@ -279,8 +275,6 @@ NEAR_MISSES = {
     "rms_of_a_sum": (lambda x: x * lax.rsqrt((x * x).sum(-1, keepdims=True) + 1e-6), "4x8", ""),
     "rms_of_another_value": (lambda x, y: x * lax.rsqrt(mean(y * y) + 1e-6), "4x8 4x8", ""),
     "batch_norm": (lambda x, w: standardized(x, (0, 2)) * w[:, None], "2x4x6 4", ""),
-    "instance_norm": (lambda x, w: standardized(x) * w[:, None], "2x4x6 4", ""),
-    "group_norm": (group_norm, "2x4x6 4", ""),
     "rope_without_sign": (lambda *xs: rotate_half(*xs, sign=1), "5x8 5x8 5x8", ""),
     "rope_gathered_unevenly": (lambda *xs: rotate_gathered(*xs, odd=(1, 3, 7, 5)), "5x8 5x4 5x4", ""),
     "rope_of_two_values": (unrelated_halves, "5x8 5x8 5x8 5x8", ""),

@@ -44,4 +44,4 @@ def test_everything_is_raised(name, attention, dtype, raise_and_check):
 
 def test_other_norms_are_not_layer_norms(raise_and_check):
     norms = torch.nn.GroupNorm(2, 4), torch.nn.InstanceNorm2d(4, affine=True), torch.nn.BatchNorm2d(4)
-    assert not raise_and_check(exported(torch.nn.Sequential(*norms), torch.randn(2, 4, 3, 5)))[1]
+    assert raise_and_check(exported(torch.nn.Sequential(*norms), torch.randn(2, 4, 3, 5)))[1] == {"group_norm": 2}

@@ -172,6 +172,12 @@ private:
       return closedIf(std::isfinite(a.low) && std::isfinite(a.high), {1, 1});
     case Select:
       return closedIf(a.isPoint(), a.low != 0 ? b : ranges[step.operands[2]]);
+    // A curve that levels off is a clip with round corners, and may be as far out.
+    case Logistic:
+    case Tanh:
+    case Erf:
+    case Erfc:
+      return closedIf(false, {});
     default:
       return closedIf(!isCorner(step.kind), {});
     }
@@ -201,7 +207,8 @@ std::vector<bool> sidesTaken(const Trial &trial, const Probe &probe, unsigned co
 } // namespace
 
 bool areCornersAccountedFor(const Trial &trial, const Samples &rows) {
-  CornerSearch theirs(trial, trial.candidate);
+  Probe candidate = trial.candidate.simplified();
+  CornerSearch theirs(trial, candidate);
   if (theirs.open.empty())
     return true;
   CornerSearch ours(trial, trial.definition);
@@ -209,7 +216,7 @@ bool areCornersAccountedFor(const Trial &trial, const Samples &rows) {
   return llvm::all_of(theirs.open, [&](unsigned corner) {
     if (!theirs.isBoundOnRows(corner))
       return false;
-    std::vector<bool> sides = sidesTaken(trial, trial.candidate, corner, rows);
+    std::vector<bool> sides = sidesTaken(trial, candidate, corner, rows);
     return !llvm::all_equal(sides) && llvm::any_of(ours.open, [&](unsigned own) {
       return ours.isBoundOnRows(own) && sidesTaken(trial, trial.definition, own, rows) == sides;
     });

@@ -1,6 +1,7 @@
 // Finds the catalogue's elementwise formulas: any arithmetic on one value that gives their numbers.
 
 #include "hlokit/raising/formulas/Match.h"
+#include "hlokit/raising/formulas/OuterFactor.h"
 
 using namespace mlir;
 
@@ -29,11 +30,10 @@ public:
     raiser.forEachAnchor(anchors, isAnchor, [&](Operation *anchor) {
       for (SmallVector<Operation *, 4> &roots = rootsOf[anchor]; !roots.empty();)
         if (Operation *root = roots.pop_back_val();
-            isPointwise(facts.kindOf(root)) && !root->use_empty() && raiseAt(root, nullptr))
+            isPointwise(facts.kindOf(root)) && !root->use_empty() && raiseAt(root, anchor))
           return true;
       return llvm::any_of(raiser.possibleResults(anchor, 4), [&](Operation *root) {
-        return facts.kindOf(root) == Kind::Multiply && !lineages.contains(root) &&
-               raiseAt(root, lineages.lookup(anchor).origin);
+        return mayHoldOuterFactor(facts, root) && raiseWithoutFactorAt(root, anchor);
       });
     });
   }
@@ -72,51 +72,51 @@ private:
       rootsOf[own.anchor].push_back(op);
   }
 
-  /// Takes out of a tree of products, such as `(x * y) * sigmoid(x)`, a factor that does not come
-  /// from `origin`, and gives it. A factor of the root itself is outside the formula anyway.
-  Term *takeOutFactor(Formula &formula, Term *product, Value origin, int depth = 3) const {
-    auto isOwn = [&](Term *term) {
-      return term->kind == Kind::Constant || lineageOf(term->value).origin == origin;
-    };
-    if (depth == 0 || product->kind != Kind::Multiply || formula.open(product).empty() ||
-        isOwn(product->operands[0]) == isOwn(product->operands[1]))
-      return nullptr;
-    Term *&mixed = product->operands[isOwn(product->operands[0])];
-    if (Term *deeper = takeOutFactor(formula, mixed, origin, depth - 1))
-      return deeper;
-    if (mixed->kind != Kind::Multiply || formula.open(mixed).empty() ||
-        isOwn(mixed->operands[0]) == isOwn(mixed->operands[1]))
-      return nullptr;
-    unsigned foreign = isOwn(mixed->operands[0]);
-    return std::exchange(mixed, mixed->operands[1 - foreign])->operands[foreign];
+  bool raiseAt(Operation *root, Operation *anchor) {
+    Formula formula = raiser.newFormula();
+    return raiseTerm(formula, formula.liftResult(root), anchor, nullptr);
   }
 
-  /// With an `origin`, the root is a formula of that, times some other value.
-  bool raiseAt(Operation *root, Value origin) {
+  bool raiseWithoutFactorAt(Operation *root, Operation *anchor) {
     Formula formula = raiser.newFormula();
-    Term *result = formula.liftResult(root);
-    Term *factor = origin ? takeOutFactor(formula, result, origin) : nullptr;
-    if (origin && !factor)
-      return false;
+    return llvm::any_of(outerFactorsOf(formula, formula.liftResult(root)),
+                        [&](const OuterFactor &factor) {
+                          return raiseTerm(formula, factor.rest, anchor, &factor);
+                        });
+  }
+
+  /// Without a small factor, `x * relu6(x + 3)` may overflow before it is divided by 6.
+  static bool mayOverflow(Formula &formula, Term *x, const OuterFactor &factor) {
+    return llvm::any_of(factor.newProducts, [&](Term *product) {
+      double limit = largestOf(product->type());
+      std::optional<Piece> part = Piece::between(formula, x, product);
+      return !part || llvm::any_of(part->evaluate(Samples{limit, -limit}),
+                                   [&](double number) { return !(std::abs(number) <= limit); });
+    });
+  }
+
+  /// With a `factor`, the result is what is left without that.
+  bool raiseTerm(Formula &formula, Term *result, Operation *anchor, const OuterFactor *factor) {
     for (auto [x, reductions] : formula.cuts(result)) {
       std::optional<Piece> piece =
           reductions == 0 ? Piece::withConverts(formula, x, result,
                                                 factor ? result : formula.narrowedTo(result))
                           : std::nullopt;
-      if (!piece || llvm::none_of(piece->steps, [](Term *step) { return isCurved(step->kind); }))
+      if (!piece || llvm::none_of(piece->steps, [&](Term *step) { return step->op == anchor; }))
         continue;
       const Verdict &verdict = raiser.judge.verdictOn(*piece);
-      if (!isKnownFormula(raiser, verdict))
+      if (factor ? verdict.readings.empty() : !isKnownFormula(raiser, verdict))
         continue;
-      if (!isToRaise(raiser, *piece, verdict.readings[0]))
+      const Reading &reading = verdict.readings[0];
+      if (factor && mayOverflow(formula, x, *factor))
+        return raiser.refuse(reading.spec->name, "it could overflow without a factor within it");
+      if (!isToRaise(raiser, *piece, reading))
         return false;
-      CompositeInfo info = announceReading(raiser, *piece, verdict.readings[0]);
+      CompositeInfo info = announceReading(raiser, *piece, reading);
       return raiser.replace(formula, *piece->result, [&](TermWriter &writer) {
         const Index &index = result->index;
         Value value = emitUnary(writer, info, *piece, writer.fetch(piece->inputs[0], index));
-        return Placed{factor ? writer.make<stablehlo::MulOp>(value, writer.fetch(factor, index))
-                             : value,
-                      index};
+        return Placed{factor ? factor->apply(writer, value, index) : value, index};
       });
     }
     return false;

@@ -154,8 +154,7 @@ const Verdict &Judge::verdictOn(const Piece &piece, size_t lengths) {
 
 Verdict Judge::decide(const Piece &piece, const Probe &probe, size_t lengths) const {
   size_t parameters = piece.inputs.size() - 1 - lengths;
-  auto input = cast<FloatType>(piece.inputs[0]->type());
-  double limit = APFloat::getLargest(input.getFloatSemantics()).convertToDouble();
+  double limit = largestOf(piece.inputs[0]->type());
   FloatType coarsest = piece.coarsestType();
   double roundoff = std::exp2(-double(std::min(coarsest.getFPMantissaWidth(), 24U)));
 
@@ -177,7 +176,10 @@ Verdict Judge::decide(const Piece &piece, const Probe &probe, size_t lengths) co
         measureNumber(trial);
       reading.word = definition.word;
       reading.number = trial.number;
-      if (llvm::is_contained(spec.number.except, reading.number))
+      // At the end of its range, a swish is all but a relu.
+      if (llvm::is_contained(spec.number.except, reading.number) ||
+          (spec.reach == Reach::Element && reading.number != 0 &&
+           (reading.number == spec.number.lowest || reading.number == spec.number.highest)))
         continue;
 
       Difference difference = piece.hasReduction() ? compareOnRows(trial) : compareOnNumbers(trial);

@@ -1,65 +1,54 @@
 #include "hlokit/raising/formulas/Lengths.h"
 
+#include "hlokit/raising/DynamicSizes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
-using namespace mlir::stablehlo;
 
 namespace hlokit::raising {
 namespace {
 
-/// Looks through reshapes, and through converts that can hold any size.
-Value plainSize(Value size) {
-  auto keepsSize = [](Operation *op) {
-    if (!isa_and_present<ReshapeOp, ConvertOp>(op))
-      return false;
-    Type type = getElementTypeOrSelf(op->getResult(0));
-    return isa<FloatType>(type) || (type.isInteger() && type.getIntOrFloatBitWidth() >= 32);
+/// What the piece's tensors tell of the size of `list`, where that is one of their dimensions.
+SmallVector<SizeFingerprint> sizesAlong(const Formula &formula, const Piece &piece,
+                                        ArrayRef<Axis> list) {
+  SmallVector<SizeFingerprint> found;
+  auto read = [&](const Placed &placed) {
+    for (auto [dimension, own] : llvm::enumerate(placed.index))
+      if (formula.axes.same(own, list))
+        found.append(fingerprintsOf(placed.value, dimension, 1));
   };
-  while (keepsSize(size.getDefiningOp()))
-    size = size.getDefiningOp()->getOperand(0);
-  return size;
-}
-
-bool isSizeOf(Value size, Value tensor, uint64_t dimension) {
-  auto measured = size.getDefiningOp<GetDimensionSizeOp>();
-  if (measured && measured.getOperand() == tensor && measured.getDimension() == dimension)
-    return true;
-  auto broadcast = tensor.getDefiningOp<DynamicBroadcastInDimOp>();
-  auto shape = broadcast ? plainSize(broadcast.getOutputDimensions()) : nullptr;
-  if (!shape)
-    return false;
-  auto joined = shape.getDefiningOp<ConcatenateOp>();
-  SmallVector<Value> parts = joined ? SmallVector<Value>(joined.getInputs()) : SmallVector{shape};
-  for (Value part : parts) {
-    if (shapeOf(part).size() > 1 || !tensorType(part).hasStaticShape())
-      return false;
-    uint64_t count = tensorType(part).getNumElements();
-    if (dimension >= count) {
-      dimension -= count;
-      continue;
-    }
-    auto other = plainSize(part).getDefiningOp<GetDimensionSizeOp>();
-    return plainSize(part) == size ||
-           (measured && other && measured.getOperand() == other.getOperand() &&
-            measured.getDimension() == other.getDimension());
+  for (const Term *term : llvm::concat<Term *const>(piece.inputs, piece.steps)) {
+    read(*term);
+    llvm::for_each(term->views, read);
   }
-  return false;
+  llvm::sort(found);
+  found.erase(llvm::unique(found), found.end());
+  return found;
 }
 
 } // namespace
 
 bool isRowLength(const Formula &formula, const Piece &piece, Value scalar) {
-  Value size = plainSize(scalar);
-  auto hasRowsOfSize = [&](const Placed &placed) {
-    return llvm::any_of(llvm::seq(placed.index.size()), [&](size_t dimension) {
-      return formula.axes.same(placed.index[dimension], formula.rowAxes) &&
-             isSizeOf(size, placed.value, dimension);
-    });
-  };
-  return llvm::any_of(llvm::concat<Term *const>(piece.inputs, piece.steps), [&](const Term *term) {
-    return hasRowsOfSize(*term) || llvm::any_of(term->views, hasRowsOfSize);
-  });
+  while (isa_and_present<stablehlo::ConvertOp, stablehlo::ReshapeOp>(scalar.getDefiningOp()) &&
+         isa<FloatType>(getElementTypeOrSelf(scalar)))
+    scalar = scalar.getDefiningOp()->getOperand(0);
+  SizeFingerprint length = fingerprintOf(scalar);
+  if (llvm::is_contained(sizesAlong(formula, piece, formula.rowAxes), length))
+    return true;
+
+  constexpr size_t mostProducts = 1 << 16;
+  SmallVector<SizeFingerprint> products = {1};
+  for (Axis axis : formula.axes.leaves(formula.rowAxes)) {
+    SmallVector<SizeFingerprint> sizes = {SizeFingerprint(formula.axes.size(axis))};
+    if (ShapedType::isDynamic(formula.axes.size(axis)))
+      sizes = sizesAlong(formula, piece, axis);
+    if (products.size() * sizes.size() > mostProducts)
+      return false;
+    for (SizeFingerprint before : std::exchange(products, {}))
+      for (SizeFingerprint size : sizes)
+        products.push_back(before * size);
+  }
+  return llvm::is_contained(products, length);
 }
 
 } // namespace hlokit::raising

@@ -40,15 +40,27 @@ double errorOn(const Trial &trial, const Samples &x) {
     return errorOfRows(trial.candidate.run(inputs, {trial.share}),
                        trial.definition.run(inputs, {trial.share}));
   };
-  double neutral = error();
+  double largest = error();
   bool hasScale = isRead(trial.candidate, kScale), hasBias = isRead(trial.candidate, kBias);
   if (!hasScale && !hasBias)
-    return neutral;
-  for (size_t i = 0; i < x.size(); ++i) {
-    inputs[kScale][i] = hasScale ? 1.9 - 0.45 * (i % Probe::rowLength) : 1;
-    inputs[kBias][i] = hasBias ? 0.3 * (i % 5) - 0.7 : 0;
+    return largest;
+  for (double size : {1.0, 1e15}) {
+    for (size_t i = 0; i < x.size(); ++i) {
+      inputs[kScale][i] = hasScale ? size * (1.9 - 0.45 * (i % Probe::rowLength)) : 1;
+      inputs[kBias][i] = hasBias ? (hasScale ? size : 1) * (0.3 * (i % 5) - 0.7) : 0;
+    }
+    largest = std::max(largest, error());
   }
-  return std::max(neutral, error());
+  return largest;
+}
+
+/// The logarithm of a softmax is -infinity for a low score, which a log_softmax never gives.
+bool underflows(const Trial &trial) {
+  Samples x = probeRows({3000});
+  for (double &score : x)
+    score -= 3000;
+  return llvm::any_of(trial.candidate.run(trial.inputsFor(x), {trial.share}),
+                      [](double number) { return !std::isfinite(number); });
 }
 
 /// Not subtracting the maximum is a spelling too, so no exponential of these may overflow.
@@ -85,6 +97,8 @@ Difference compareOnRows(const Trial &trial) {
     return {0, takesMasked ? "it differs on very small, large or masked inputs"
                            : "it differs on very small or large inputs, as it does if epsilon is "
                              "in another place"};
+  if (takesMasked && underflows(trial))
+    return {0, "it gives no finite number for a score that is far below the others"};
   if (!areCornersAccountedFor(trial, rows))
     return {0, "it has a clip, a select or a guard that the definition lacks"};
   return {error};

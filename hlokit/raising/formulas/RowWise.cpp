@@ -3,6 +3,7 @@
 #include "hlokit/raising/Softmax.h"
 #include "hlokit/raising/formulas/Lengths.h"
 #include "hlokit/raising/formulas/Match.h"
+#include "hlokit/raising/formulas/OuterFactor.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -26,10 +27,18 @@ public:
     auto sizeOf = [](Value value) {
       return tensorType(value).hasStaticShape() ? checkedProduct(shapeOf(value)) : std::nullopt;
     };
-    return llvm::any_of(roots, [&](Operation *root) {
-      return sizeOf(root->getResult(0)) == sizeOf(anchor->getOperand(0)) &&
-             !rescalesSharedValue(root) && raiseAt(root);
+    llvm::erase_if(roots, [&](Operation *root) {
+      return sizeOf(root->getResult(0)) != sizeOf(anchor->getOperand(0)) ||
+             rescalesSharedValue(root);
     });
+    auto raiseWhole = [&](Operation *root) {
+      Formula formula = newFormula();
+      return raiseTerm(formula, formula.liftResult(root), nullptr);
+    };
+    return llvm::any_of(roots, raiseWhole) ||
+           (!isKnown && llvm::any_of(llvm::reverse(roots), [&](Operation *root) {
+             return mayHoldOuterFactor(facts, root) && raiseWithoutFactorAt(root);
+           }));
   }
 
 private:
@@ -48,29 +57,46 @@ private:
     return false;
   }
 
-  bool raiseAt(Operation *root) {
+  Formula newFormula() const {
     Formula formula = raiser.newFormula();
-    Term *result = formula.liftResult(root), *sum = findAnchor(formula, result);
+    formula.axes.followsDynamicReshapes = true;
+    return formula;
+  }
+
+  bool raiseWithoutFactorAt(Operation *root) {
+    Formula formula = newFormula();
+    return llvm::any_of(
+        outerFactorsOf(formula, formula.liftResult(root)), [&](const OuterFactor &factor) {
+          return factor.newProducts.empty() && raiseTerm(formula, factor.rest, &factor);
+        });
+  }
+
+  /// With a `factor`, the result is what is left without that.
+  bool raiseTerm(Formula &formula, Term *result, const OuterFactor *factor) {
+    Term *sum = findAnchor(formula, result);
     if (!sum)
       return false;
     for (Formula::Cut cut : formula.cuts(sum)) {
       SmallVector<Term *, 4> inputs = {cut.input}, lengths;
       if (!findInputs(formula, result, inputs, lengths))
         continue;
-      std::optional<Piece> piece =
-          Piece::withConverts(formula, inputs, result, formula.narrowedTo(result));
+      std::optional<Piece> piece = Piece::withConverts(
+          formula, inputs, result, factor ? result : formula.narrowedTo(result));
       auto isLength = [&](Term *term) { return isRowLength(formula, *piece, term->value); };
       if (!piece || !llvm::all_of(lengths, isLength))
         continue;
       const Verdict &verdict = raiser.judge.verdictOn(*piece, lengths.size());
       if (verdict.readings.empty()) {
-        explain(*piece, verdict);
+        if (!factor)
+          explain(*piece, verdict);
         continue;
       }
       for (const Reading &reading : verdict.readings)
-        if (std::optional<Placement> placement = place(raiser, formula, *piece, reading))
+        if (std::optional<Placement> placement = place(raiser, formula, *piece, reading)) {
+          isKnown = true;
           return isToRaise(raiser, *piece, reading) &&
-                 rewrite(formula, *piece, reading, *placement, lengths.size());
+                 rewrite(formula, *piece, reading, *placement, lengths.size(), factor);
+        }
       return false;
     }
     return false;
@@ -150,7 +176,7 @@ private:
   }
 
   bool rewrite(Formula &formula, const Piece &piece, const Reading &reading,
-               const Placement &placement, size_t lengths) {
+               const Placement &placement, size_t lengths, const OuterFactor *factor) {
     const Index &index = placement.index;
     SmallVector<unsigned, 2> parameters = {reading.scale, reading.bias};
     parameters.truncate(reading.spec->parameters);
@@ -190,7 +216,8 @@ private:
                                        : writer.constant(piece.result->type(), neutral(number),
                                                          placement.parameters),
                             placement.parameters});
-      return Placed{writer.composite(info, operands, body), index};
+      Value value = writer.composite(info, operands, body);
+      return Placed{factor ? factor->apply(writer, value, index) : value, index};
     });
   }
 
@@ -198,6 +225,8 @@ private:
   const Facts &facts;
   Operation *anchor;
   DenseSet<Operation *> &explained;
+  /// Whether some piece was an operation, even one that is not to be raised.
+  bool isKnown = false;
 };
 
 } // namespace
