@@ -233,12 +233,14 @@ std::optional<Placed> Axes::stepBack(const Placed &result) {
 
 std::optional<Placed> Axes::stepForward(const Placed &operand) {
   Operation *op = operand.value.hasOneUse() ? *operand.value.user_begin() : nullptr;
+  bool isReshape = isa_and_present<ReshapeOp>(op) ||
+                   (followsDynamicReshapes && isa_and_present<DynamicReshapeOp>(op));
   std::optional<Factors> factors =
-      isa_and_present<TransposeOp, ReshapeOp>(op) ? factorsOf(op) : std::nullopt;
+      isReshape || isa_and_present<TransposeOp>(op) ? factorsOf(op) : std::nullopt;
   if (!factors)
     return std::nullopt;
   std::optional<Index> index;
-  if (isa<ReshapeOp>(op)) {
+  if (isReshape) {
     index = regroup(leaves(operand.index), shapeOf(op->getResult(0)));
   } else {
     std::swap(factors->operands[0], factors->results[0]);

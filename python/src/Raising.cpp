@@ -1,5 +1,5 @@
 #include "hlokit/backends/RaisePass.h"
-#include "hlokit/catalogue/Reference.h"
+#include "hlokit/inspect/Operations.h"
 #include "mlir/Pass/PassManager.h"
 #include "python/src/Module.h"
 
@@ -42,7 +42,7 @@ Module raiseComposites(const Module &module, const std::vector<GivenPattern> &gi
 std::string describeOperations() {
   std::string text;
   llvm::raw_string_ostream os(text);
-  catalogue::writeReference(os);
+  writeOperations(os);
   return text;
 }
 

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-import ml_dtypes  # noqa: F401 (gives NumPy the name bfloat16)
+import ml_dtypes
 import numpy as np
 import pytest
-from definitions import DEFINITIONS, define
+from definitions import STRUCTURAL, define
 
 import hlokit
 
@@ -28,7 +28,9 @@ def random_inputs(module):
 
 
 def assert_close(actual, expected, arrays):
-    tolerance = 5e-2 if any(array.itemsize == 2 for array in arrays) else 5e-5
+    """Within a few units in the last place of the coarsest floats among `arrays`."""
+    units = [ml_dtypes.finfo(array.dtype).eps for array in arrays if "float" in array.dtype.name]
+    tolerance = max([5e-5, *(2 * float(unit) for unit in units)])
     np.testing.assert_allclose(actual.astype(float), expected.astype(float), tolerance, tolerance)
 
 
@@ -48,10 +50,12 @@ def raise_and_check(program, options=""):
     assert raised.transform(pipeline).text() == text
 
     inputs = random_inputs(module)
-    for actual, expected in zip(raised.run(*inputs), module.run(*inputs), strict=True):
-        assert_close(actual, expected, inputs)
-    found = [each for outer in raised.composites() for each in outer.walk() if each.name in DEFINITIONS]
-    for composite in {each.decomposition: each for each in found}.values():
+    # The operands of a structural operation cannot be random, so its definition gets the program's own.
+    for kernels in ({}, STRUCTURAL):
+        for actual, expected in zip(raised.run(*inputs, composites=kernels), module.run(*inputs), strict=True):
+            assert_close(actual, expected, [actual, *inputs])
+    found = [each for outer in raised.composites() for each in outer.walk() if each.name.startswith("hlokit.")]
+    for composite in {each.decomposition: each for each in found if each.name not in STRUCTURAL}.values():
         check_definition(text, composite)
     return raised, Counter(each.name.removeprefix("hlokit.") for each in found)
 

@@ -1,5 +1,5 @@
 // RUN: hlokit-opt %s --hlokit-raise-composites=explain --verify-diagnostics | FileCheck %s
-// RUN: hlokit-opt %s --hlokit-raise-composites=except=silu,softmax > %t
+// RUN: hlokit-opt %s --hlokit-raise-composites=except=silu,swish,softmax > %t
 // RUN: hlokit-opt %s | diff - %t
 // RUN: not hlokit-opt %s --hlokit-raise-composites=only=relu 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 

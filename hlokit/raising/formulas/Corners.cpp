@@ -76,9 +76,10 @@ private:
             std::fmod(exponent.constant, 2) == 0);
   }
 
-  bool isOnlySquared(unsigned number) const {
+  /// A comparison is accounted for itself.
+  bool isOnlySquaredOrCompared(unsigned number) const {
     return number + 1 != steps.size() && llvm::all_of(steps, [&](const Probe::Step &user) {
-             return isEvenPower(user) ||
+             return isEvenPower(user) || user.kind == Kind::Compare ||
                     !llvm::is_contained(ArrayRef(user.operands).take_front(user.operandCount()),
                                         number);
            });
@@ -165,7 +166,7 @@ private:
     case Minimum:
       return closedIf(a.high <= b.low || b.high <= a.low, rising());
     case Abs:
-      return closedIf(a.low >= 0 || isOnlySquared(number), kNotNegative);
+      return closedIf(a.low >= 0 || isOnlySquaredOrCompared(number), {0, std::max(-a.low, a.high)});
     case Compare:
       return closedIf(compared(step, a, b).isPoint(), compared(step, a, b));
     case IsFinite:

@@ -12,8 +12,14 @@ bool givesFloats(Operation *op) {
   return stablehlo::isTensorOf(op->getResult(0).getType(), stablehlo::Elements::Float);
 }
 
-/// More than sums and products. Each formula has such an op, which is its anchor.
-bool isCurved(Kind kind) { return isPointwise(kind) && kind > Kind::Fma; }
+/// More than sums and products: a curve, a corner, or a comparison taken as 0 or 1. Each formula
+/// has such an op, which is its anchor.
+bool isCurved(Kind kind, Operation *op) {
+  return isPointwise(kind) && givesFloats(op) &&
+         (kind > Kind::Fma ||
+          (kind == Kind::Convert &&
+           stablehlo::isTensorOf(op->getOperand(0).getType(), stablehlo::Elements::Bool)));
+}
 
 class ElementwiseMatcher {
 public:
@@ -22,11 +28,11 @@ public:
   void run() {
     SmallVector<Operation *> anchors = raiser.view().select([&](Operation *op) {
       trace(op);
-      return isCurved(facts.kindOf(op)) && givesFloats(op) && lineages.contains(op);
+      return isCurved(facts.kindOf(op), op) && lineages.contains(op);
     });
     // The latest first, so that no part of a long formula is taken for a whole one.
     std::reverse(anchors.begin(), anchors.end());
-    auto isAnchor = [&](Operation *op) { return isCurved(facts.kindOf(op)); };
+    auto isAnchor = [&](Operation *op) { return isCurved(facts.kindOf(op), op); };
     raiser.forEachAnchor(anchors, isAnchor, [&](Operation *anchor) {
       for (SmallVector<Operation *, 4> &roots = rootsOf[anchor]; !roots.empty();)
         if (Operation *root = roots.pop_back_val();
@@ -65,7 +71,7 @@ private:
       if (!own.origin || facts.positionOf(each.anchor) > facts.positionOf(own.anchor))
         own = each;
     }
-    if (isCurved(kind) && givesFloats(op))
+    if (isCurved(kind, op))
       own.anchor = op;
     lineages[op] = own;
     if (own.anchor && isPointwise(kind) && kind != Kind::Convert && givesFloats(op))

@@ -6,6 +6,21 @@ using hlokit::catalogue::Reach;
 namespace hlokit::raising {
 namespace {
 
+/// A program may apply the scale while the groups are still a dimension of their own.
+Index withChannelsMerged(const Axes &axes, Index index, const AxisList &ofParameters) {
+  auto isChannel = [&](const AxisList &list) {
+    return !list.empty() && axes.without(list, ofParameters).empty();
+  };
+  auto *first = std::adjacent_find(index.begin(), index.end(), [&](auto &slow, auto &fast) {
+    return isChannel(slow) && isChannel(fast);
+  });
+  if (first != index.end()) {
+    first->append(first[1]);
+    index.erase(first + 1);
+  }
+  return index;
+}
+
 /// The rows of a group norm leave out dimension 0 and the slow part of one other, the channels.
 std::optional<Placement> placeGroups(const Formula &formula, const Index &index,
                                      const AxisList &ofParameters, Builder builder) {
@@ -22,10 +37,12 @@ std::optional<Placement> placeGroups(const Formula &formula, const Index &index,
     return std::nullopt;
 
   // These are layer norms too, and would be written as such.
-  bool isBareInstanceNorm = ofParameters.empty() && axes.same(*channels, groups);
+  std::optional<SmallVector<int64_t>> rowDimensions = axes.dimensionsOf(index, formula.rowAxes);
+  bool isBareSequence = ofParameters.empty() && axes.same(*channels, groups) && rowDimensions &&
+                        rowDimensions->size() == 1;
   bool isOneGroupOfFeatures =
       groups.empty() && (channels == &index.back() || axes.same(*channels, formula.rowAxes));
-  if (isBareInstanceNorm || isOneGroupOfFeatures)
+  if (isBareSequence || isOneGroupOfFeatures)
     return std::nullopt;
   return Placement{index,
                    {*channels},
@@ -48,6 +65,8 @@ std::optional<Placement> place(Raiser &raiser, Formula &formula, const Piece &pi
   if (spec.reach == Reach::Groups) {
     // With no scale and no bias, only the reshape that follows shows the groups.
     Index whole = ofParameters.empty() ? raiser.afterLayoutOps(axes, *piece.result).index : index;
+    if (!axes.without(ofParameters, formula.rowAxes).empty())
+      whole = withChannelsMerged(axes, whole, ofParameters);
     return placeGroups(formula, whole, ofParameters, builder);
   }
 

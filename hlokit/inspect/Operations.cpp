@@ -1,11 +1,12 @@
-#include "hlokit/catalogue/Reference.h"
+#include "hlokit/inspect/Operations.h"
 
 #include "hlokit/catalogue/Catalogue.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
+using namespace hlokit::catalogue;
 
-namespace hlokit::catalogue {
+namespace hlokit {
 namespace {
 
 std::string describeElements(unsigned elements) {
@@ -57,11 +58,11 @@ void writeEntry(raw_ostream &os, const Entry &entry) {
 
 } // namespace
 
-void writeReference(raw_ostream &os) {
+void writeOperations(raw_ostream &os) {
   SmallVector<const Entry *> sorted(entries());
   llvm::sort(sorted, [](const Entry *a, const Entry *b) { return a->name < b->name; });
   for (const Entry *entry : sorted)
     writeEntry(os, *entry);
 }
 
-} // namespace hlokit::catalogue
+} // namespace hlokit
