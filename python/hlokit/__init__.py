@@ -24,6 +24,6 @@ __all__ = [
     "extract",
     "load",
     "parse",
-    "save_entries",
     "raise_composites",
+    "save_entries",
 ]
