@@ -1,6 +1,7 @@
 #include "hlokit/backends/Prepare.h"
 
 #include "hlokit/backends/Arguments.h"
+#include "hlokit/backends/Broadcasts.h"
 #include "hlokit/backends/expand/Expansions.h"
 #include "hlokit/backends/quant/Quantized.h"
 #include "hlokit/catalogue/Catalogue.h"
@@ -215,6 +216,7 @@ private:
     // The simplifier could undo an expansion; the folder cannot.
     HLOKIT_TRY(runPasses(createStablehloAggressiveFolderPass(), createCSEPass()));
     targets::releaseWeights(module);
+    restoreBroadcasts(module);
     unshareDecompositions(rules, module);
     return success();
   }

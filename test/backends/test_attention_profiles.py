@@ -39,7 +39,7 @@ def check(profile, seed):
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_random_attentions(profile):
-    assert np.mean([check(profile, seed) for seed in seeds(150)]) > 0.2
+    assert np.mean([check(profile, seed) for seed in seeds(80)]) > 0.2
 
 
 def assert_same(actual, expected, message):

@@ -146,5 +146,5 @@ def test_faulty_profile(opt, tmp_path, rules, message):
 
 
 def test_unknown_profile(opt):
-    with pytest.raises(ValueError, match="'odlm' is neither a file nor one of odml, tenstorrent"):
+    with pytest.raises(ValueError, match=r"'odlm' is neither a file nor one of iree, litert, .*odml, tenstorrent"):
         opt("", "--hlokit-raise-composites=profile=odlm")

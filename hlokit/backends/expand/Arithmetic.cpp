@@ -88,7 +88,26 @@ Expr commonLowestBit(Expr a, Expr b) {
 }
 Expr withLowestBit(Expr a, Expr b) { return a + b - commonLowestBit(a, b); }
 
+/// Whether it asks if a converted boolean is below zero, or is not.
+bool testsSignOfBoolean(Operation *op) {
+  using enum ComparisonDirection;
+  ComparisonDirection direction = cast<CompareOp>(op).getComparisonDirection();
+  unsigned tested = direction == LT || direction == GE ? 0 : 1;
+  auto convert = op->getOperand(tested).getDefiningOp<ConvertOp>();
+  Value limit = op->getOperand(1 - tested);
+  return direction != EQ && direction != NE && convert &&
+         isTensorOf(convert.getOperand().getType(), Elements::Bool) &&
+         (matchPattern(limit, m_Zero()) || matchPattern(limit, m_AnyZeroFloat()));
+}
+
+Replacements signOfBoolean(TensorBuilder &builder, Operation *op) {
+  using enum ComparisonDirection;
+  bool holds = llvm::is_contained({GE, LE}, cast<CompareOp>(op).getComparisonDirection());
+  return {builder.splat(builder.getBoolAttr(holds), builder.sizesOf(op->getResult(0)))};
+}
+
 constexpr NamedExpansion kArithmetic[] = {
+    {"boolean_arithmetic", {"stablehlo.compare", testsSignOfBoolean, signOfBoolean}},
     {"boolean_arithmetic", {"", isBoolean<AddOp, MaxOp>, pointwise<either>}},
     {"boolean_arithmetic", {"", isBoolean<MulOp, MinOp>, pointwise<both>}},
     {"integer_sign", {"stablehlo.abs", gives<Elements::Signed>, pointwise<magnitude>}},

@@ -24,6 +24,7 @@ struct NamedExpansion {
 };
 
 llvm::ArrayRef<NamedExpansion> arithmeticExpansions();
+llvm::ArrayRef<NamedExpansion> convolutionExpansions();
 llvm::ArrayRef<NamedExpansion> indexingExpansions();
 llvm::ArrayRef<NamedExpansion> shapeExpansions();
 llvm::ArrayRef<NamedExpansion> sortExpansions();

@@ -76,7 +76,21 @@ Replacements padInThreeDimensions(TensorBuilder &builder, Operation *op) {
   return {reshaped(builder, value, shape)};
 }
 
+bool permutesToo(Operation *op) {
+  return !llvm::is_sorted(cast<BroadcastInDimOp>(op).getBroadcastDimensions());
+}
+
+Replacements transposeThenBroadcast(TensorBuilder &builder, Operation *op) {
+  ArrayRef<int64_t> places = cast<BroadcastInDimOp>(op).getBroadcastDimensions();
+  SmallVector<int64_t> order = dimensionRange(0, int64_t(places.size())), sorted(places);
+  llvm::sort(order, [&](int64_t a, int64_t b) { return places[a] < places[b]; });
+  llvm::sort(sorted);
+  return {builder.broadcast(transposed(builder, op->getOperand(0), order),
+                            builder.sizesOf(op->getResult(0)), sorted)};
+}
+
 constexpr NamedExpansion kShapes[] = {
+    {"permuting_broadcast", {"stablehlo.broadcast_in_dim", permutesToo, transposeThenBroadcast}},
     {"integer_dot", {"stablehlo.dot_general", isIntegerDot, dotAsSum}},
     {"high_rank",
      {"stablehlo.dot_general",

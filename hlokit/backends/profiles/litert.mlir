@@ -12,11 +12,17 @@ module attributes {hlokit.target = {
 
   narrow_floats = [f16, bf16], narrow_ports = [bf16], weight_bits = [4, 8],
 
+  // The converter has no quantized type of 4 bits, and would fold a plain conversion.
+  rules = [{from = "hlokit.unpack", name = "quant.dequantize",
+            attributes = {dtype = "i4", narrow_range = false, scale = dense<1.0> : tensor<1xf32>,
+                          zero_point = dense<0> : tensor<1xi64>}}],
+
   // One may leave ops for those after it. Without `remainder`, the converter takes the sign of the
   // divisor, and says nothing.
-  expand = ["quantized_arithmetic", "high_rank", "integer_dot", "clamped_indices", "sort",
-            "combining_scatter", "scatter_vectors", "boolean_arithmetic", "integer_masks",
-            "long_division", "remainder", "integer_sign", "round_away"],
+  expand = ["quantized_arithmetic", "high_rank", "integer_dot", "transposed_convolution",
+            "clamped_indices", "sort", "combining_scatter", "scatter_vectors", "integer_masks",
+            "long_division", "remainder", "integer_sign", "round_away", "boolean_arithmetic",
+            "permuting_broadcast"],
 
   widen = [
     {from = [i1], to = i32, ops = ["xor", "compare", "clamp"]},

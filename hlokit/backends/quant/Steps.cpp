@@ -1,5 +1,6 @@
 #include "hlokit/backends/quant/Steps.h"
 
+#include "hlokit/backends/Broadcasts.h"
 #include "hlokit/backends/quant/Quantized.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
@@ -62,12 +63,15 @@ Value emitEightBits(TensorBuilder &builder, const Packed &packed, ArrayRef<doubl
   return builder.emit<UniformDequantizeOp>(type.clone(real), held(builder, stored));
 }
 
-/// Compilers take plain integers of 4 bits where they take no quantized ones.
-Value emitFourBits(TensorBuilder &builder, const Packed &packed, ArrayRef<double> scales,
-                   int64_t axis) {
+/// Compilers take plain integers of 4 bits where they take no quantized ones. Their conversion is a
+/// composite, for the profile to give a name that keeps it from being folded.
+Value emitFourBits(TensorBuilder &builder, Outliner &outliner, const Packed &packed,
+                   ArrayRef<double> scales, int64_t axis) {
   Attribute nibbles = packed.stored.as(ElementType::I4).toAttribute(builder.getContext());
+  Value stored = held(builder, builder.emit<ConstantOp>(nibbles));
   Value value =
-      builder.convert(held(builder, builder.emit<ConstantOp>(nibbles)), builder.getF32Type());
+      outliner.wrap(builder.emit<ConvertOp>(stored, builder.getF32Type()), {"hlokit.unpack"})
+          .getResult(0);
   auto byChannel = [&](const auto &numbers) {
     auto type = RankedTensorType::get(numbers.size(), builder.getF32Type());
     SmallVector<float> singles(numbers.begin(), numbers.end());
@@ -84,14 +88,7 @@ Value emitFourBits(TensorBuilder &builder, const Packed &packed, ArrayRef<double
 
 std::optional<Steps> withScales(const Tensor &values, const Tensor &scales) {
   const float *all = scales.data<float>();
-  auto differs = [&](int64_t dimension) {
-    int64_t stride = scales.strides[dimension], block = stride * scales.shape[dimension];
-    for (int64_t start = 0; block != stride && start < scales.size(); start += block)
-      if (!std::equal(all + start + stride, all + start + block, all + start))
-        return true;
-    return false;
-  };
-  Dims varying = llvm::filter_to_vector<5>(dimensionRange(0, scales.rank()), differs);
+  Dims varying = varyingDimensions(scales);
   if (varying.empty())
     return Steps{values, {all[0]}};
   ArrayRef<int64_t> shape = values.shape;
@@ -108,12 +105,13 @@ std::optional<Steps> withScales(const Tensor &values, const Tensor &scales) {
   return steps;
 }
 
-Value emitStored(TensorBuilder &builder, const Steps &steps, int64_t bits) {
+Value emitStored(TensorBuilder &builder, Outliner &outliner, const Steps &steps, int64_t bits) {
   bool arePositive = llvm::all_of(steps.scales, [](double s) { return s > 0 && std::isfinite(s); });
   std::optional<Packed> packed = arePositive ? pack(steps, bits) : std::nullopt;
   if (!packed)
     return nullptr;
-  return (bits == 4 ? emitFourBits : emitEightBits)(builder, *packed, steps.scales, steps.axis);
+  return bits == 4 ? emitFourBits(builder, outliner, *packed, steps.scales, steps.axis)
+                   : emitEightBits(builder, *packed, steps.scales, steps.axis);
 }
 
 Value held(TensorBuilder &builder, Value constant) {

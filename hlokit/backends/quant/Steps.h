@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hlokit/composite/Outliner.h"
 #include "hlokit/interpreter/Tensor.h"
 #include "hlokit/rewrite/Builder.h"
 
@@ -19,7 +20,8 @@ std::optional<Steps> withScales(const Tensor &values, const Tensor &scales);
 
 /// The scaled values, from a constant of 4 or 8 bits that is `held`. Null unless the scales are
 /// positive, and the values are whole and fit.
-mlir::Value emitStored(TensorBuilder &builder, const Steps &steps, int64_t bits);
+mlir::Value emitStored(TensorBuilder &builder, Outliner &outliner, const Steps &steps,
+                       int64_t bits);
 
 /// Hides a constant from the folder.
 mlir::Value held(TensorBuilder &builder, mlir::Value constant);

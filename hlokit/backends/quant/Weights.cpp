@@ -29,7 +29,9 @@ constexpr int kLongestChain = 64;
 
 class WeightStore {
 public:
-  explicit WeightStore(ArrayRef<int64_t> widths) : widths(widths) { llvm::sort(this->widths); }
+  WeightStore(ModuleOp module, ArrayRef<int64_t> widths) : outliner(module), widths(widths) {
+    llvm::sort(this->widths);
+  }
 
   /// Ops must come in order.
   void classify(Operation *op) {
@@ -123,7 +125,7 @@ private:
   /// Null if the steps fit no width.
   Value emit(TensorBuilder &builder, const std::optional<Steps> &steps, Value like) {
     for (int64_t bits : widths)
-      if (Value real = steps ? emitStored(builder, *steps, bits) : nullptr) {
+      if (Value real = steps ? emitStored(builder, outliner, *steps, bits) : nullptr) {
         ++counts[bits];
         return builder.convert(reshaped(builder, real, tensorType(like).getShape()),
                                getElementTypeOrSelf(like));
@@ -163,6 +165,7 @@ private:
     return success();
   }
 
+  Outliner outliner;
   SmallVector<int64_t> widths;
   /// For each value that follows from constants, through how many ops.
   DenseMap<Value, int> depths;
@@ -175,7 +178,7 @@ private:
 } // namespace
 
 FailureOr<std::map<int64_t, int64_t>> storeWeights(ModuleOp module, ArrayRef<int64_t> widths) {
-  WeightStore store(widths);
+  WeightStore store(module, widths);
   module.walk<WalkOrder::PreOrder>([&](Operation *op) { store.classify(op); });
   try {
     HLOKIT_TRY(store.storeAll());
