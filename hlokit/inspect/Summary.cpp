@@ -2,6 +2,7 @@
 
 #include "hlokit/analysis/Ports.h"
 #include "hlokit/inspect/Describe.h"
+#include "hlokit/inspect/Placements.h"
 #include "hlokit/ir/Callees.h"
 #include "hlokit/support/Text.h"
 #include "hlokit/transforms/Serialize.h"
@@ -34,12 +35,16 @@ std::vector<std::pair<StringRef, int64_t>> countOps(ModuleOp module) {
 }
 
 void printValues(raw_ostream &os, StringRef kind, TypeRange types,
-                 function_ref<StringRef(unsigned)> nameOf) {
+                 function_ref<StringRef(unsigned)> nameOf, ArrayAttr attributes) {
   constexpr size_t kMostListed = 8;
   for (auto [index, type] : llvm::enumerate(types.take_front(kMostListed))) {
     os << "  " << kind << ' ' << index << ": " << debugString(type);
     if (!nameOf(index).empty())
       os << "  " << printable(nameOf(index));
+    if (attributes)
+      if (std::string sharding = shardingText(cast<DictionaryAttr>(attributes[index]));
+          !sharding.empty())
+        os << "  " << printable(sharding, 100);
     os << '\n';
   }
   if (types.size() > kMostListed)
@@ -130,11 +135,14 @@ void Summary::print(raw_ostream &os) const {
 
   for (func::FuncOp function : rootFunctions(*module)) {
     os << "\nFunction @" << printable(function.getName()) << '\n';
-    printValues(os, "input", function.getArgumentTypes(),
-                [&](unsigned index) { return argumentName(function, index); });
-    printValues(os, "output", function.getResultTypes(),
-                [&](unsigned index) { return resultName(function, index); });
+    printValues(
+        os, "input", function.getArgumentTypes(),
+        [&](unsigned index) { return argumentName(function, index); }, function.getArgAttrsAttr());
+    printValues(
+        os, "output", function.getResultTypes(),
+        [&](unsigned index) { return resultName(function, index); }, function.getResAttrsAttr());
   }
+  printPlacements(*module, os);
 
   os << "\nOps: " << llvm::sum_of(llvm::make_second_range(opCounts), int64_t(0)) << '\n';
   for (auto [name, count] : opCounts)
@@ -154,6 +162,7 @@ void Summary::printJson(raw_ostream &os) const {
       for (func::FuncOp function : rootFunctions(*module))
         writeSignature(function, json);
     });
+    writePlacements(*module, json);
     json.attributeObject("ops", [&] {
       for (auto [name, count] : opCounts)
         json.attribute(name, count);

@@ -57,9 +57,38 @@ def test_json(tools):
         "version": "1.3.0",
         "oldest_version": "0.19.0",
         "functions": [{"name": "main", "inputs": [{"name": "x", **array}, token], "outputs": [{"name": "y", **array}]}],
+        "meshes": [],
+        "shardings": [],
         "ops": {"stablehlo.composite": 3, "func.call": 1, "stablehlo.tanh": 1},
         "composites": [outer, outer],
     }
+
+
+SHARDED = """sdy.mesh @grid = <["a"=2, "b"=2], device_ids=[3, 2, 1, 0]>
+func.func @main(%x: tensor<4xf32> {sdy.sharding = #sdy.sharding<@grid, [{"a"}]>})
+    -> (tensor<4xf32> {mhlo.sharding = "{replicated}"}) {
+  %0 = stablehlo.abs %x {sdy.sharding = #sdy.sharding_per_value<[<@grid, [{"b"}]>]>} : tensor<4xf32>
+  %1 = sdy.sharding_constraint %0 <@grid, [{"b"}]> : tensor<4xf32>
+  return %1 : tensor<4xf32>
+}"""
+
+
+def test_meshes_and_shardings(tools):
+    assert tools.text("hlokit info", stdin=SHARDED).splitlines()[4:12] == [
+        '  input 0: tensor<4xf32>  <@grid, [{"a"}]>',
+        "  output 0: tensor<4xf32>  {replicated}",
+        "",
+        "Meshes:",
+        '  @grid = <["a"=2, "b"=2], device_ids=[3, 2, 1, 0]>  4 devices',
+        "",
+        "Shardings of ops:",
+        '      2  <@grid, [{"b"}]>',
+    ]
+    info = json.loads(tools.text("hlokit info --json", stdin=SHARDED))
+    axes = [{"name": "a", "size": 2}, {"name": "b", "size": 2}]
+    assert info["meshes"] == [{"name": "grid", "axes": axes, "device_ids": [3, 2, 1, 0]}]
+    assert info["shardings"] == [{"sharding": '<@grid, [{"b"}]>', "count": 2}]
+    assert info["functions"][0]["inputs"][0]["sharding"] == '<@grid, [{"a"}]>'
 
 
 def test_attributes_stay_what_they_are_in_json(tools):
