@@ -153,8 +153,9 @@ NamedAttrList hoistAnnotations(Block &decomposition) {
   Operation *producer =
       results.empty() ? decomposition.back().getPrevNode() : soleProducer(results);
   if (producer && isAnnotated(producer) && producer->getNumResults() == results.size()) {
-    // XLA's op for a sharding needs its attribute.
-    bool mayMove = !results.empty() && !isIdentityCall(producer);
+    // XLA's op for a sharding needs its attribute, and so does a trace of Shardy's propagation.
+    bool mayMove = !results.empty() && !isIdentityCall(producer) &&
+                   !producer->hasAttr("sdy.propagation_edges");
     for (StringRef name : kAnnotations)
       if (Attribute said = producer->getDiscardableAttr(name)) {
         hoisted.set(name, said);

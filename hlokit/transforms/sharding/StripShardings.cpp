@@ -1,3 +1,4 @@
+#include "hlokit/analysis/ReplicaGroups.h"
 #include "hlokit/analysis/Spellings.h"
 #include "hlokit/ir/Annotations.h"
 #include "hlokit/sdy/Meshes.h"
@@ -18,6 +19,7 @@ namespace {
 /// What jaxlib writes in place of Shardy's ops and attributes for a reader without that dialect.
 constexpr StringLiteral kEncodedPrefix = "xla.sdy.";
 constexpr StringLiteral kPartitionCount = "mhlo.num_partitions";
+constexpr StringLiteral kGroups = "replica_groups";
 
 DictionaryAttr withoutShardings(DictionaryAttr attributes) {
   NamedAttrList kept;
@@ -55,19 +57,35 @@ private:
 
   LogicalResult checkIsForOneDevice(Operation *op) {
     if (auto manual = dyn_cast<sdy::ManualComputationOp>(op)) {
-      wasManual = true;
+      wasSpread = true;
       return devicesOf(manual) == 1 ? success() : refuse(op);
     }
+    if (isa_and_present<StablehloDialect>(op->getDialect()) && op->hasAttr(kGroups))
+      return checkGroups(op);
     auto call = dyn_cast<CustomCallOp>(op);
     if (!call || !llvm::is_contained({kFullToShardTarget, kShardToFullTarget,
                                       StringLiteral("xla.sdy.GlobalToLocalShape"),
                                       StringLiteral("xla.sdy.LocalToGlobalShape")},
                                      call.getCallTargetName()))
       return success();
-    auto count = op->getParentOfType<ModuleOp>()->getAttrOfType<IntegerAttr>(kPartitionCount);
-    bool isAlone =
-        (!count || count.getValue().isOne()) && op->getOperandTypes() == op->getResultTypes();
+    bool isAlone = !hasPartitions(op) && op->getOperandTypes() == op->getResultTypes();
     return isAlone ? success() : refuse(op);
+  }
+
+  static bool hasPartitions(Operation *op) {
+    auto count = op->getParentOfType<ModuleOp>()->getAttrOfType<IntegerAttr>(kPartitionCount);
+    return count && !count.getValue().isOne();
+  }
+
+  /// A program that is already partitioned has collectives without a manual computation.
+  LogicalResult checkGroups(Operation *op) {
+    auto table = op->getAttrOfType<DenseIntElementsAttr>(kGroups);
+    if (auto axes = op->getAttrOfType<ReplicaGroupMeshAxesAttr>(kGroups))
+      table = llvm::expectedToOptional(groupsAlongAxes(op, axes)).value_or(nullptr);
+    else if (!hasPartitions(op) || !op->hasAttr("channel_handle"))
+      return success();
+    wasSpread = true;
+    return table && table.getType().getShape().back() == 1 ? success() : refuse(op);
   }
 
   int64_t devicesOf(sdy::ManualComputationOp op) {
@@ -105,7 +123,7 @@ private:
       return dissolve(op);
     if (isa<sdy::MeshOp, sdy::ShardingGroupOp>(op))
       return rewriter.eraseOp(op);
-    if (wasManual && isa_and_present<StablehloDialect>(op->getDialect()))
+    if (wasSpread && isa_and_present<StablehloDialect>(op->getDialect()))
       keepToFirstDevice(op);
   }
 
@@ -139,16 +157,16 @@ private:
 
   /// A collective over axes of size 1 lists each device of the mesh as a group of its own.
   void keepToFirstDevice(Operation *op) {
-    if (!op->hasAttr("channel_handle"))
+    if (!op->hasAttr("channel_handle") && !op->getAttrOfType<ReplicaGroupMeshAxesAttr>(kGroups))
       return;
     auto only = [&](int64_t rows, int64_t columns) {
       return DenseElementsAttr::get(RankedTensorType::get({rows, columns}, rewriter.getI64Type()),
                                     rewriter.getI64IntegerAttr(0));
     };
-    if (Attribute groups = op->getAttr("replica_groups")) {
+    if (Attribute groups = op->getAttr(kGroups)) {
       auto listed = dyn_cast<DenseIntElementsAttr>(groups);
       if (!listed || listed.getType().getShape().back() == 1)
-        op->setAttr("replica_groups", only(1, 1));
+        op->setAttr(kGroups, only(1, 1));
     }
     if (auto pairs = op->getAttrOfType<DenseIntElementsAttr>("source_target_pairs"))
       op->setAttr("source_target_pairs", only(pairs.empty() ? 0 : 1, 2));
@@ -157,7 +175,7 @@ private:
   ModuleOp module;
   IRRewriter rewriter;
   SymbolTableCollection symbols;
-  bool wasManual = false;
+  bool wasSpread = false;
 };
 
 struct StripShardings : impl::StripShardingsPassBase<StripShardings> {

@@ -56,3 +56,35 @@ func.func @main(%x: tensor<4xf32>) -> tensor<2xf32> {
   %0 = stablehlo.custom_call @SPMDFullToShardShape(%x) : (tensor<4xf32>) -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
+
+// -----
+
+sdy.mesh @mesh = <["a"=2]>
+func.func @partitioned_along_axes(%x: tensor<4xf32>) {
+  // expected-error @+1 {{runs on several devices}}
+  %0 = "stablehlo.all_gather"(%x) {all_gather_dim = 0, replica_groups =
+    #stablehlo.replica_group_mesh_axes<mesh = @mesh, axes = [#stablehlo.axis_ref<name = "a">]>} : (tensor<4xf32>) -> tensor<8xf32>
+  return
+}
+
+// -----
+
+module attributes {mhlo.num_partitions = 2 : i32} {
+  func.func @partitioned(%x: tensor<4xf32>) {
+    // expected-error @+1 {{runs on several devices}}
+    %0 = "stablehlo.all_gather"(%x) {all_gather_dim = 0, replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>,
+      channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, use_global_device_ids} : (tensor<4xf32>) -> tensor<8xf32>
+    return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @along_an_axis_of_one
+// CHECK-NEXT: replica_groups = dense<0> : tensor<1x1xi64>
+sdy.mesh @mesh = <["a"=2, "one"=1]>
+func.func @along_an_axis_of_one(%x: tensor<4xf32>) {
+  %0 = "stablehlo.all_gather"(%x) {all_gather_dim = 0, replica_groups =
+    #stablehlo.replica_group_mesh_axes<mesh = @mesh, axes = [#stablehlo.axis_ref<name = "one">]>} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
