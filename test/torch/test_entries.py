@@ -57,6 +57,27 @@ def test_entries_share_weights_and_state(as_constants, tmp_path):
         plain(X)
 
 
+def test_weights_are_baked_in_after_saving_and_state_is_not(tmp_path):
+    model = Memory()
+    entries = {"read": torch.export.export(Wrapper(model), (X,)), "write": torch.export.export(model, (X, True))}
+    exported_program_to_stablehlo(entries).save(tmp_path)
+    prepared = StableHLOGraphModule.load(tmp_path).prepare("litert")
+    StableHLOGraphModule.load(tmp_path).bake_weights().save(tmp_path)
+    assert list(contents(tmp_path / "data")) == ["inner.total"]
+    expected = model(X, True), model(X, False)
+    for program in (StableHLOGraphModule.load(tmp_path), prepared):
+        assert_same((program.evaluate("write", (X, True)), program.evaluate("read", (X,))), expected)
+    assert [port.name for port in prepared.entries["read"].module.inputs] == ["inner.total", "x"]
+
+
+def test_a_prepared_program_keeps_its_guards_and_types():
+    table = nn.Embedding(5, 2, dtype=torch.bfloat16)
+    prepared = export(table, torch.tensor([1, 2]), dynamic=({0: Dim("n")},)).prepare("litert", dynamic_size=1)
+    assert_same(prepared(torch.tensor([4])), table(torch.tensor([4])))
+    with pytest.raises(hlokit.Error, match="index 7 is out of range"):
+        prepared(torch.tensor([7]))
+
+
 def test_entries_that_are_converted_apart_are_reported():
     model = Memory()
     with warnings.catch_warnings(action="error", category=UserWarning):

@@ -63,6 +63,7 @@ def test_backward_composites_nest_as_the_forward_ones_do(tmp_path):
     )
     program, tokens = StableHLOGraphModule.load(tmp_path), torch.randint(6, (5, 3))
     assert_same(program(tokens), eager(model, tokens))
+    assert {"embed.weight", "head.weight"} & program.state_dict.keys() == {"embed.weight"}
     forward = "a.block(a.norm a.attend a.gelu)"
     backward = "a.block.backward(a.gelu.backward a.attend.backward a.norm.backward)"
     composites = program.get_module().composites()

@@ -72,6 +72,15 @@ class Program:
         places = (at for function in self._functions.values() for at in function.extras.mutations)
         return {at.name for at in places if at.type_ == "parameter"}
 
+    def _fixed_inputs(self, function: Function) -> dict[int | str, Any]:
+        """By position in `@main`, the weights and constants that no entry updates."""
+        updated = self._updated_names()
+        return {
+            position: as_array(self._find(at, ()))
+            for position, at in enumerate(function.meta.input_locations)
+            if at.type_ != "input_arg" and at.name not in updated
+        }
+
     def _forked_state(self) -> dict[str, np.ndarray]:
         """Shares the weights, and copies what calls update."""
         updated = self._updated_names()

@@ -97,6 +97,18 @@ class Function:
         text = None if self.text is None else module.text(locations=with_locations)
         return replace(self, meta=meta, bytecode=bytecode, text=text)
 
+    def bind(self, arrays: Mapping[int | str, Any], target: str | None) -> "Function":
+        """With constants for the arguments at these positions. Its text would be twice their size, so it has none."""
+        bytecode, old = self.module.bind(arrays).serialize(target), self.meta
+        left = [position for position in range(len(old.input_locations)) if position not in arrays]
+        meta = replace(
+            old,
+            stablehlo_version=version_of(bytecode),
+            input_signature=[old.input_signature[position] for position in left],
+            input_locations=[old.input_locations[position] for position in left],
+        )
+        return replace(self, meta=meta, bytecode=bytecode, text=None)
+
     def flatten_arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         tree = tuple(args), dict(kwargs)
         leaves = _flatten_like(tree, self.input_structure) if self.input_structure else self._flatten_by_paths(tree)

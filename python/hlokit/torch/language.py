@@ -1,5 +1,6 @@
 """A causal language model of `transformers` as a program with a KV cache, and greedy generation with it."""
 
+import inspect
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -45,11 +46,18 @@ class _Cached(torch.nn.Module):
         if not layers or not all(layer.is_initialized for layer in layers):
             raise Error(f"{type(model).__name__} does not keep keys and values in every layer of its cache")
         self.model, self.cache = model, torch.nn.ModuleList(map(_LayerState, layers))
+        self._length, self._parameter_names = length, set(inspect.signature(model.forward).parameters)
 
     def _logits(self, tokens: torch.Tensor, position: torch.Tensor) -> torch.Tensor:
         states: Any = self.cache
         cache = Cache(layers=[state.at(position) for state in states])
-        return self.model(input_ids=tokens, past_key_values=cache, use_cache=True, return_dict=True).logits
+        # Some models would make these themselves, with sizes that depend on the position.
+        given = {
+            "attention_mask": torch.ones(1, self._length, dtype=torch.int64),
+            "position_ids": torch.arange(tokens.shape[1])[None] + position,
+        }
+        given = {name: value for name, value in given.items() if name in self._parameter_names}
+        return self.model(input_ids=tokens, past_key_values=cache, use_cache=True, return_dict=True, **given).logits
 
     def forward(self, tokens: torch.Tensor, position: torch.Tensor) -> dict[str, torch.Tensor]:
         logits = self._logits(tokens, position)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hlokit.torch import folder
 from hlokit.torch.calling import Program, as_array
 from hlokit.torch.function import Function
 from hlokit.torch.options import StableHLOExportOptions
+from hlokit.torch.prepared import PreparedModel
 
 
 class StableHLOGraphModule(Program):
@@ -34,6 +36,18 @@ class StableHLOGraphModule(Program):
             for function in self._functions.values()
         ]
         return StableHLOGraphModule(functions, self._forked_state(), self._constants, options)
+
+    def bake_weights(self) -> "StableHLOGraphModule":
+        """A new program that holds its weights as constants, and no text. What it updates stays an argument."""
+        functions = [
+            each.bind(self._fixed_inputs(each), self._options.target_version) for each in self._functions.values()
+        ]
+        state = {name: array for name, array in self._forked_state().items() if name in self._updated_names()}
+        return StableHLOGraphModule(functions, state, [], self._options)
+
+    def prepare(self, backend: str | os.PathLike[str], **options: Any) -> PreparedModel:
+        """Bakes the weights in, and prepares every entry with the options of `Module.prepare`."""
+        return PreparedModel(self, backend, options)
 
     def get_stablehlo_bytecode(self, method_name: str | None = None) -> bytes:
         """The portable artifact."""

@@ -76,8 +76,9 @@ class Weights:
     def place_state(self, entry: str, target: str, tensor: torch.Tensor) -> InputLocation:
         identity, name = identity_of(tensor), state_name(target)
         known = self._places.get(identity)
-        # One entry keeps each name of a tied weight, as the model's own state does.
-        if known and known.type_ == "parameter" and (self._has_entries or self.is_updated(tensor)):
+        # One entry keeps each name of a tied weight, as the model's own state does, unless the weight will change.
+        has_one_name = self._has_entries or self._options.gradients or self.is_updated(tensor)
+        if known and known.type_ == "parameter" and has_one_name:
             return known
         if (other := self._named.get(name)) is not None:
             if self.is_updated(tensor) or self.is_updated(other):

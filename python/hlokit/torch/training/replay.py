@@ -1,7 +1,7 @@
 """Runs a functional graph under autograd, so that tracing it gives its backward pass with markers in it.
 
-Each region is one `autograd.Function`. Its backward takes the region's inputs and the gradients of its outputs, and computes
-the region's inner values again, since the forward composite does not return them. For `y = acme.swish(x)`, that gives
+Each region is one `autograd.Function`. Its backward takes the region's inputs and the gradients of its outputs, and
+computes the inner values again, since the forward composite does not return them. For `y = acme.swish(x)`, that gives
 
     y  = composite "acme.swish"(x)
     dx = composite "acme.swish.backward"(x, dy)
