@@ -78,9 +78,7 @@ def rows() -> Iterator[Row]:
         found, model = json.loads(done.stdout.splitlines()[-1]), name.partition("/")[2]
         peer = "torch.export and its decompositions"
         yield Row(f"Convert {model}, our decomposition included", found["ours"], found["theirs"], peer)
-        yield Row(
-            f"Memory above the imports, {model}", found["memory"], found["weights"], "weights", "MB", "at most 1.3"
-        )
+        yield Row(f"Memory above the imports, {model}", found["memory"], found["weights"], "weights", "MB")
         yield Row(f"Largest error against eager mode, {model}", found["error"], found["largest"], "largest result", "")
     small = conversion_time(15)
     yield Row("Convert 150 layers with composites", conversion_time(150), small, "15 layers")

@@ -1,9 +1,13 @@
 """Language models generate through their cache what they do in eager mode."""
 
+import runpy
+from pathlib import Path
+
 import pytest
+import tokenizers
 import torch
 import transformers
-from hlokit.torch import StableHLOGraphModule
+from hlokit.torch import StableHLOGraphModule, with_int8_weights
 from hlokit.torch.language import export_language_model, generate
 
 import hlokit
@@ -47,3 +51,17 @@ def test_what_cannot_be_exported_is_refused():
         export_language_model(tiny("llama"), prefill_length=7)
     with pytest.raises(ValueError, match="training mode"):
         export_language_model(tiny("llama").train())
+
+
+def test_the_example_on_a_tiny_model(tmp_path, capsys):
+    words = tokenizers.Tokenizer(tokenizers.models.WordLevel({f"w{i}": i for i in range(50)}, "w0"))
+    words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    template = "{{ messages[0].content }}"
+    transformers.PreTrainedTokenizerFast(tokenizer_object=words, chat_template=template).save_pretrained(tmp_path)
+    model = tiny("llama", num_key_value_heads=2, tie_word_embeddings=True)
+    model.save_pretrained(tmp_path)
+    runpy.run_path(Path(__file__).parents[2] / "examples/language_model.py")["main"](str(tmp_path), "w5 w17 w42")
+    texts = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
+    for weights, variant in [("f32", model), ("int8", with_int8_weights(model))]:
+        expected = repr(" ".join(f"w{token}" for token in eager(variant, [5, 17, 42], 20)))
+        assert texts[f"{weights} in interpreter"] == texts[f"{weights} in litert"] == expected
