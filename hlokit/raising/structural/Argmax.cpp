@@ -56,9 +56,13 @@ std::optional<Argmax> readContest(Search &search, ReduceOp op) {
 /// x, if `test` is `x == max(x)` along the axis.
 Value comparedWithLargest(const Facts &facts, Value test, int64_t axis) {
   auto compare = test.getDefiningOp<CompareOp>();
-  if (!compare || compare.getComparisonDirection() != ComparisonDirection::EQ)
+  if (!compare)
     return nullptr;
   for (Value x : compare.getOperands()) {
+    using enum ComparisonDirection;
+    if (!llvm::is_contained({EQ, x == compare.getLhs() ? GE : LE},
+                            compare.getComparisonDirection()))
+      continue;
     Spread spread(otherOperand(compare, x));
     auto largest = spread.source.getDefiningOp<ReduceOp>();
     if (!largest || largest.getOperand(0) != x || largest.getDimensions() != ArrayRef(axis) ||

@@ -1,6 +1,6 @@
-#include "hlokit/analysis/Reducers.h"
 #include "hlokit/raising/structural/Known.h"
 #include "hlokit/raising/structural/Matchers.h"
+#include "hlokit/raising/structural/Windows.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -11,24 +11,6 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-/// The sums of windows of x.
-struct Windows {
-  Windows(Value x, Value sums)
-      : x(x), sums(sums), window(rankOf(x), 1), strides(window), low(rankOf(x), 0), high(low) {}
-
-  bool isPadded(int64_t axis) const { return low[axis] != 0 || high[axis] != 0; }
-  auto geometry() const { return std::tie(window, strides, low, high); }
-
-  /// How many elements of x the window at this position has along an axis.
-  int64_t countWithin(int64_t axis, int64_t position) const {
-    int64_t start = position * strides[axis] - low[axis];
-    return std::min(start + window[axis], shapeOf(x)[axis]) - std::max<int64_t>(start, 0);
-  }
-
-  Value x, sums;
-  SmallVector<int64_t> window, strides, low, high;
-};
-
 struct Pool {
   Windows windows;
   Value result;
@@ -37,69 +19,9 @@ struct Pool {
   Value ones = nullptr;
 };
 
-bool sumsFromZero(const Facts &facts, Operation *op) {
-  return op->getNumResults() == 1 && recognizeReducer(op->getRegion(0)) == Reducer::Add &&
-         facts.constantOf(op->getOperand(1)) == 0 && isOrdinary(op->getOperand(0)) &&
-         isFloatTensor(op->getResult(0)) && isPlainTensor(op->getResult(0).getType());
-}
-
-std::optional<Windows> readSlidingSums(const Facts &facts, ReduceWindowOp op) {
-  auto isSpread = [](std::optional<ArrayRef<int64_t>> dilations) {
-    return dilations && llvm::any_of(*dilations, [](int64_t each) { return each != 1; });
-  };
-  if (!sumsFromZero(facts, op) || isSpread(op.getBaseDilations()) ||
-      isSpread(op.getWindowDilations()))
-    return std::nullopt;
-  Windows found(op.getInputs()[0], op.getResult(0));
-  found.window.assign(op.getWindowDimensions());
-  if (op.getWindowStrides() && !op.getWindowStrides()->empty())
-    found.strides.assign(*op.getWindowStrides());
-  if (op.getPadding())
-    for (auto [number, amount] : llvm::enumerate(op.getPadding()->getValues<int64_t>()))
-      (number % 2 ? found.high : found.low)[number / 2] = amount;
-  auto isNegative = [](int64_t amount) { return amount < 0; };
-  return llvm::none_of(joined(found.low, found.high), isNegative) ? std::optional(found)
-                                                                  : std::nullopt;
-}
-
-/// The same sums, of the tensor that is padded with zeros to give x.
-std::optional<Windows> beforePadding(const Facts &facts, Windows windows) {
-  auto pad = windows.x.getDefiningOp<PadOp>();
-  if (!pad || facts.constantOf(pad.getPaddingValue()) != 0 || !isOrdinary(pad.getOperand()))
-    return std::nullopt;
-  for (auto [low, high, before, after, between] :
-       llvm::zip_equal(windows.low, windows.high, pad.getEdgePaddingLow(), pad.getEdgePaddingHigh(),
-                       pad.getInteriorPadding())) {
-    if (before < 0 || after < 0 || between != 0)
-      return std::nullopt;
-    low += before, high += after;
-  }
-  windows.x = pad.getOperand();
-  return windows;
-}
-
-/// A sum over the fast parts of the dimensions that a reshape splits.
-std::optional<Windows> readBlockSums(const Facts &facts, ReduceOp op) {
-  Operation *reshape = beforeWidening(op.getInputs()[0]).getDefiningOp();
-  if (!isa_and_present<ReshapeOp, DynamicReshapeOp>(reshape) || !sumsFromZero(facts, op))
-    return std::nullopt;
-  std::optional<Factors> factors = factorsOf(reshape);
-  Windows found(reshape->getOperand(0), op.getResult(0));
-  if (!factors || rankOf(found.sums) != rankOf(found.x))
-    return std::nullopt;
-  SmallVector<Factors::OfDimension> kept, summed;
-  for (auto [dimension, ofIt] : llvm::enumerate(factors->results[0]))
-    (llvm::is_contained(op.getDimensions(), int64_t(dimension)) ? summed : kept).push_back(ofIt);
-  for (auto [axis, ofIt] : llvm::enumerate(factors->operands[0])) {
-    if (ofIt == kept[axis])
-      continue;
-    if (ofIt.size() != 2 || kept[axis] != Factors::OfDimension{ofIt[0]} ||
-        !llvm::is_contained(summed, Factors::OfDimension{ofIt[1]}) ||
-        factors->factors[ofIt[1]].size == kDynamic)
-      return std::nullopt;
-    found.window[axis] = found.strides[axis] = factors->factors[ofIt[1]].size;
-  }
-  return found;
+double roundoffOf(Value weights) {
+  auto type = cast<FloatType>(getElementTypeOrSelf(beforeWidening(weights)));
+  return std::max(std::exp2(-double(type.getFPMantissaWidth())), 0x1p-22);
 }
 
 /// Whether each of `weights`, or of their inverses, is the number of elements in its window.
@@ -151,10 +73,9 @@ std::optional<Pool> readMean(Search &search, const Windows &windows, Operation *
     pool.ones = isa<DivOp>(op) ? onesCountedBy(search, windows, factor) : nullptr;
     return pool.ones ? std::optional(pool) : std::nullopt;
   }
-  auto type = cast<FloatType>(getElementTypeOrSelf(beforeWidening(factor)));
-  double roundoff = std::max(std::exp2(-double(type.getFPMantissaWidth())), 0x1p-22);
   for (bool countsPadding : {true, false})
-    if (areCounts(windows, *weights, isa<MulOp>(op), roundoff, pool.countsPadding = countsPadding))
+    if (areCounts(windows, *weights, isa<MulOp>(op), roundoffOf(factor),
+                  pool.countsPadding = countsPadding))
       return pool;
   return std::nullopt;
 }
@@ -180,6 +101,14 @@ std::optional<Pool> findMean(Search &search, const Windows &windows) {
                                        "with or without the padding");
     }
   return std::nullopt;
+}
+
+std::optional<Pool> readBoxFilter(const Facts &facts, ConvolutionOp op) {
+  std::optional<Windows> windows = readChannelSums(facts, op);
+  return windows && areCounts(*windows, *KnownTensors(facts).of(op.getRhs()), /*areInverted=*/true,
+                              roundoffOf(op.getRhs()), /*countsPadding=*/true)
+             ? std::optional(Pool{*windows, op.getResult()})
+             : std::nullopt;
 }
 
 /// PyTorch's adaptive pooling takes the mean of blocks along one axis after the other.
@@ -210,7 +139,7 @@ std::optional<Pool> findBlockMeans(Search &search, ReduceOp op) {
 } // namespace
 
 bool mayStartAveragePool(Operation *op) {
-  return isa<ReduceWindowOp>(op) ||
+  return isa<ReduceWindowOp, ConvolutionOp>(op) ||
          (isa<ReduceOp>(op) && isa_and_present<ReshapeOp, DynamicReshapeOp>(
                                    beforeWidening(op->getOperand(0)).getDefiningOp()));
 }
@@ -219,6 +148,8 @@ bool raiseAveragePool(Search &search, Operation *anchor) {
   std::optional<Pool> pool;
   if (auto reduce = dyn_cast<ReduceOp>(anchor))
     pool = findBlockMeans(search, reduce);
+  else if (auto convolution = dyn_cast<ConvolutionOp>(anchor))
+    pool = readBoxFilter(search.facts(), convolution);
   else if (std::optional<Windows> windows =
                readSlidingSums(search.facts(), cast<ReduceWindowOp>(anchor)))
     pool = findMean(search, *windows);

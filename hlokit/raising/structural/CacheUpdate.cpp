@@ -98,29 +98,59 @@ std::optional<SliceWrite> readScatter(Search &search, ScatterOp op) {
                     placedAt(update, places), *positions};
 }
 
-CompareOp positionTest(Operation *select) {
-  Operation *op = select->getOperand(0).getDefiningOp();
-  for (int steps = 0; steps < 4 && isLayout(op); ++steps)
-    op = op->getOperand(0).getDefiningOp();
-  auto compare = dyn_cast_if_present<CompareOp>(op);
-  return compare && compare.getComparisonDirection() == ComparisonDirection::EQ ? compare : nullptr;
-}
-
-/// `where(arange(n) == position, update, cache)`.
-std::optional<SliceWrite> readChoice(SelectOp op) {
-  CompareOp test = positionTest(op);
-  Spread chosen(op.getPred()), update(op.getOnTrue());
-  if (chosen.source != test || chosen.freedom() != 1)
+/// A choice of the update where `chosen`, which is `arange(n) == position`, and else of the cache.
+std::optional<SliceWrite> readChoice(Value chosen, Value update, Value cache) {
+  CompareOp test = equalityIn(chosen);
+  Spread mask(chosen), slice(update);
+  if (!test || mask.source != test || mask.freedom() != 1)
     return std::nullopt;
-  const int64_t *axis = llvm::max_element(chosen.dimensions);
-  int64_t along = axis - chosen.dimensions.begin();
+  const int64_t *axis = llvm::max_element(mask.dimensions);
+  int64_t along = axis - mask.dimensions.begin();
   Value position = countsAlong(test.getLhs(), along) ? test.getRhs() : test.getLhs();
   if (!countsAlong(otherOperand(test, position), along) || Spread(position).freedom() != 0)
     return std::nullopt;
-  for (auto [dimension, size] : llvm::enumerate(shapeOf(op)))
-    if (size != 1 && update.variesAlong(dimension) == (int64_t(dimension) == *axis))
+  for (auto [dimension, size] : llvm::enumerate(shapeOf(cache)))
+    if (size != 1 && slice.variesAlong(dimension) == (int64_t(dimension) == *axis))
       return std::nullopt;
-  return SliceWrite{SliceWrite::Listed, *axis, op.getOnFalse(), update, Spread(position)};
+  return SliceWrite{SliceWrite::Listed, *axis, cache, slice, Spread(position)};
+}
+
+/// The factor that may be one-hot, of a term of `sum` that is a product.
+OpOperand *oneHotFactor(Operation *sum) {
+  for (Value term : sum->getOperands())
+    if (auto product = term.getDefiningOp<MulOp>())
+      for (OpOperand &factor : product->getOpOperands())
+        if (equalityIn(factor.get()))
+          return &factor;
+  return nullptr;
+}
+
+/// `cache * (1 - chosen) + update * chosen`.
+std::optional<SliceWrite> readBlend(const Facts &facts, AddOp op) {
+  OpOperand *chosen = oneHotFactor(op);
+  Operation *added = chosen->getOwner();
+  auto kept = otherOperand(op, added->getResult(0)).getDefiningOp<MulOp>();
+  for (Value factor : kept ? kept->getOperands() : ValueRange()) {
+    Spread rest(factor), mask(chosen->get());
+    auto complement = rest.source.getDefiningOp<SubtractOp>();
+    if (!complement || facts.constantOf(complement.getLhs()) != 1)
+      continue;
+    rest.continueAt(complement.getRhs());
+    if (rest.source == mask.source && rest.dimensions == mask.dimensions)
+      return readChoice(chosen->get(), otherOperand(added, chosen->get()),
+                        otherOperand(kept, factor));
+  }
+  return std::nullopt;
+}
+
+std::optional<SliceWrite> readWrite(Search &search, Operation *op) {
+  if (auto choice = dyn_cast<SelectOp>(op))
+    return readChoice(choice.getPred(), choice.getOnTrue(), choice.getOnFalse());
+  if (auto sum = dyn_cast<AddOp>(op))
+    return readBlend(search.facts(), sum);
+  auto scatter = dyn_cast<ScatterOp>(op);
+  return scatter ? readScatter(search, scatter)
+                 : readUpdateSlice(search, cast<DynamicUpdateSliceOp>(op));
 }
 
 /// Filling in slices, and putting a tensor together, are not what a cache's kernel is for.
@@ -179,15 +209,14 @@ Value putOneSlice(TensorBuilder &builder, Value cache, int64_t axis, Value posit
 } // namespace
 
 bool mayBeCacheUpdate(Operation *op) {
-  return (isa<DynamicUpdateSliceOp, ScatterOp>(op) || (isa<SelectOp>(op) && positionTest(op))) &&
+  return (isa<DynamicUpdateSliceOp, ScatterOp>(op) ||
+          (isa<SelectOp>(op) && equalityIn(op->getOperand(0))) ||
+          (isa<AddOp>(op) && oneHotFactor(op))) &&
          op->getNumResults() == 1 && rankOf(op->getResult(0)) >= 2;
 }
 
 bool raiseCacheUpdate(Search &search, Operation *anchor) {
-  std::optional<SliceWrite> write =
-      isa<SelectOp>(anchor)    ? readChoice(cast<SelectOp>(anchor))
-      : isa<ScatterOp>(anchor) ? readScatter(search, cast<ScatterOp>(anchor))
-                               : readUpdateSlice(search, cast<DynamicUpdateSliceOp>(anchor));
+  std::optional<SliceWrite> write = readWrite(search, anchor);
   if (!write || !updatesCache(search, *write))
     return false;
   NamedAttribute axis("axis", Builder(anchor).getI64IntegerAttr(write->axis));

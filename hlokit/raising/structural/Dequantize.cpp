@@ -86,13 +86,15 @@ std::optional<ZeroPoint> zeroPointOf(const Facts &facts, Operation *shift) {
 }
 
 /// Positions and counts are converted and scaled too. Quantized numbers have few bits, or are the
-/// sums of products of such.
-bool isQuantized(const Facts &facts, const Conversion &conversion) {
+/// sums of products of such, or are a given tensor with scales of its own.
+bool isQuantized(const Facts &facts, const Conversion &conversion, bool hasOwnScales) {
   Value source = Spread(conversion.q).source;
   if (facts.constantOf(source) || isa_and_present<IotaOp, DynamicIotaOp>(source.getDefiningOp()) ||
       !isTensorOf(beforeWidening(conversion.q).getType(), Elements::Integer))
     return false;
+  bool isGiven = isa<BlockArgument>(conversion.q) || conversion.q.getDefiningOp<ConstantOp>();
   return bitsOf(facts, conversion.q) <= 16 ||
+         (isGiven && hasOwnScales && Spread(conversion.q).freedom() > 1) ||
          (!conversion.shift &&
           isa_and_present<DotGeneralOp, ConvolutionOp>(source.getDefiningOp()));
 }
@@ -127,7 +129,7 @@ bool raiseScaled(Search &search, Operation *op, unsigned side) {
   if (!conversion || !isShared(facts, scale))
     return false;
   takeIntegerShift(facts, *conversion);
-  if (!isQuantized(facts, *conversion))
+  if (!isQuantized(facts, *conversion, isa<MulOp>(op) && !facts.constantOf(scale)))
     return false;
   std::optional<ZeroPoint> zero = zeroPointOf(facts, conversion->shift);
   if (!zero)

@@ -103,33 +103,37 @@ bool raiseGatheredRows(Search &search, Operation *op) {
   });
 }
 
-CompareOp oneHotTest(Operation *dot) {
-  Operation *op = dot->getOperand(0).getDefiningOp();
-  while (isa_and_present<ConvertOp>(op))
-    op = op->getOperand(0).getDefiningOp();
-  auto compare = dyn_cast_if_present<CompareOp>(op);
-  return compare && compare.getComparisonDirection() == ComparisonDirection::EQ ? compare : nullptr;
+/// The operand of a contraction that may be one-hot, with the other a table.
+Value oneHotOperand(Operation *dot) {
+  for (Value operand : dot->getOperands())
+    if (isTensorOf(otherOperand(dot, operand).getType(), Elements::Float, 2) && equalityIn(operand))
+      return operand;
+  return nullptr;
 }
 
 /// `one_hot(indices) @ table`, which gives zeros for an index out of range.
 bool raiseOneHotProduct(Search &search, DotGeneralOp dot) {
   DotDimensionNumbersAttr numbers = dot.getDotDimensionNumbers();
-  CompareOp test = oneHotTest(dot);
-  Value table = dot.getRhs(), result = dot.getResult();
-  int64_t last = rankOf(test) - 1;
+  Value hot = oneHotOperand(dot), table = otherOperand(dot, hot), result = dot.getResult();
+  CompareOp test = equalityIn(hot);
+  int64_t last = rankOf(hot) - 1, row = 0;
+  bool isTableFirst = dot.getLhs() == table;
   Value wanted = countsAlong(test.getRhs(), last) ? test.getLhs() : test.getRhs();
   Spread spread(wanted);
   if (!numbers.getLhsBatchingDimensions().empty() ||
-      numbers.getLhsContractingDimensions() != ArrayRef(last) ||
-      numbers.getRhsContractingDimensions() != ArrayRef<int64_t>(0L) ||
-      getElementTypeOrSelf(table) != getElementTypeOrSelf(result) ||
+      numbers.getLhsContractingDimensions() != ArrayRef(isTableFirst ? row : last) ||
+      numbers.getRhsContractingDimensions() != ArrayRef(isTableFirst ? last : row) ||
+      getElementTypeOrSelf(table) != getElementTypeOrSelf(result) || rankOf(test) != last + 1 ||
+      Spread(hot).dimensions != Spread(test).dimensions || shapeOf(test) != shapeOf(hot) ||
       !countsAlong(otherOperand(test, wanted), last) || spread.variesAlong(last))
     return false;
   for (int64_t dimension = 0; dimension < last; ++dimension)
     if (shapeOf(wanted)[dimension] != 1 && !spread.variesAlong(dimension))
       return false;
 
-  SmallVector<int64_t> leading = dimensionRange(0, last);
+  SmallVector<int64_t> leading = dimensionRange(0, last), all = dimensionRange(0, last + 1);
+  SmallVector<int64_t> toRows = isTableFirst ? joined(last, leading) : all;
+  SmallVector<int64_t> fromRows = isTableFirst ? joined(ArrayRef(all).drop_front(), row) : all;
   return Writer::raise(search.raiser, "embedding", {}, result, [&](Writer &writer) {
     Value indices = writer.arrange(spread, last);
     Value clamped = writer.clampStarts(indices, writer.sizesOf(table)[0], 1);
@@ -138,11 +142,12 @@ bool raiseOneHotProduct(Search &search, DotGeneralOp dot) {
       sizes.push_back(inside.sizesOf(arguments[0])[0]);
       inside.bind(table, arguments[0]);
       inside.bind(wanted, inside.broadcast(arguments[1], sizes, leading));
-      return Writer::Values{inside.copy(result)};
+      return Writer::Values{inside.arrange(inside.copy(result), toRows, last + 1)};
     })[0];
-    catalogue::Rows all(writer, writer.sizesOf(rows), {});
+    catalogue::Rows each(writer, writer.sizesOf(rows), {});
     Value isInRange = writer.emit<CompareOp>(indices, clamped, ComparisonDirection::EQ);
-    return Writer::Values{select(all.spread(isInRange, leading), all.of(rows), 0).value};
+    rows = select(each.spread(isInRange, leading), each.of(rows), 0).value;
+    return Writer::Values{writer.arrange(rows, fromRows, last + 1)};
   });
 }
 
@@ -150,7 +155,7 @@ bool raiseOneHotProduct(Search &search, DotGeneralOp dot) {
 
 bool mayBeEmbedding(Operation *op) {
   if (isa<DotGeneralOp>(op))
-    return oneHotTest(op) && isTensorOf(op->getOperand(1).getType(), Elements::Float, 2);
+    return bool(oneHotOperand(op));
   return isa<GatherOp, DynamicGatherOp>(op) && rankOf(op->getOperand(0)) >= 2;
 }
 

@@ -111,6 +111,15 @@ bool countsAlong(Value value, int64_t dimension) {
                       [&](const APInt &number) { return number == at++ / stride % shape[0]; });
 }
 
+CompareOp equalityIn(Value value) {
+  constexpr int maxSteps = 6;
+  Operation *op = value.getDefiningOp();
+  for (int step = 0; step < maxSteps && (isa_and_present<ConvertOp>(op) || isLayout(op)); ++step)
+    op = op->getOperand(0).getDefiningOp();
+  auto compare = dyn_cast_if_present<CompareOp>(op);
+  return compare && compare.getComparisonDirection() == ComparisonDirection::EQ ? compare : nullptr;
+}
+
 Value otherOperand(Operation *op, Value known) {
   return op->getOperand(op->getOperand(0) == known ? 1 : 0);
 }

@@ -46,6 +46,10 @@ mlir::Value beforeWidening(mlir::Value value);
 /// Whether each element is its own position along `dimension`.
 bool countsAlong(mlir::Value value, int64_t dimension);
 
+/// The test for equality that `value` is, after a few layout ops and converts; or null. It is
+/// cheap.
+mlir::stablehlo::CompareOp equalityIn(mlir::Value value);
+
 /// The operand of an op of two that is not `known`.
 mlir::Value otherOperand(mlir::Operation *op, mlir::Value known);
 

@@ -13,7 +13,7 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-constexpr size_t maxResamplingUses = 256, maxMixed = 16;
+constexpr size_t maxResamplingUses = 256, maxMixed = 16, maxTerms = 4;
 constexpr int64_t maxLineLength = 1 << 16;
 
 using Found = std::optional<Resampling>;
@@ -34,6 +34,36 @@ void noteWeights(Resampling &resampling, Value weights) {
   resampling.roundoff = std::max(resampling.roundoff, std::exp2(1.0 - type.getFPMantissaWidth()));
 }
 
+/// A sum of two terms is one product of lines if they differ along one dimension at most.
+Found merged(const Resampling &a, const Resampling &b, ArrayRef<int64_t> shape) {
+  Resampling sum{a.lines, a.gain + b.gain, std::max(a.roundoff, b.roundoff)};
+  bool hasDiffered = false;
+  for (auto [size, line, theirs] : llvm::zip_equal(shape, sum.lines, b.lines)) {
+    if (line == theirs)
+      continue;
+    if (std::exchange(hasDiffered, true) || line.axis != theirs.axis || !isFollowable(size))
+      return std::nullopt;
+    std::vector<Mix> mixes;
+    for (int64_t at = 0; at < size; ++at) {
+      mixes.push_back(mixed(mixed({}, line.at(at), a.gain), theirs.at(at), b.gain));
+      if (mixes.back().size() > maxMixed)
+        return std::nullopt;
+    }
+    line.mixes = std::move(mixes);
+    sum.gain = 1;
+  }
+  return sum;
+}
+
+void addTerm(std::vector<Resampling> &terms, Resampling term, ArrayRef<int64_t> shape) {
+  for (auto other = terms.begin(); other != terms.end(); ++other)
+    if (Found sum = merged(*other, term, shape)) {
+      terms.erase(other);
+      return addTerm(terms, std::move(*sum), shape);
+    }
+  terms.push_back(std::move(term));
+}
+
 class Follower {
 public:
   Follower(Search &search, KnownTensors &known, const Resamplings &found, Type element)
@@ -49,6 +79,8 @@ public:
     if (!isReal && type != element)
       return std::nullopt;
     const Resampling &from = found.find(value)->second;
+    if (!from.unmerged.empty() && !isa<AddOp, SubtractOp>(op))
+      return std::nullopt;
     if (isLayout(op))
       return value == op->getOperand(0) ? rearrange(op, from) : std::nullopt;
     if (isa<GatherOp, DynamicGatherOp>(op))
@@ -58,7 +90,9 @@ public:
     return llvm::TypeSwitch<Operation *, Found>(op)
         .Case([&](ConvertOp) { return from; })
         .Case<AddOp, SubtractOp>([&](auto) { return combine(op); })
-        .Case([&](MulOp) { return weigh(otherOperand(op, value), from); })
+        .Case([&](MulOp) {
+          return weigh(otherOperand(op, value), dimensionRange(0, rankOf(value)), from);
+        })
         .Case([&](DotGeneralOp dot) { return contract(dot, dot.getLhs() == value ? 1 : 0, from); })
         .Default(std::nullopt);
   }
@@ -150,46 +184,51 @@ private:
     return next;
   }
 
-  /// A sum stays a product of lines only if its terms differ along one.
   Found combine(Operation *op) {
-    const auto *first = found.find(op->getOperand(0)), *second = found.find(op->getOperand(1));
-    if (first == found.end() || second == found.end())
-      return std::nullopt;
-    const Resampling &a = first->second, &b = second->second;
-    double other = isa<AddOp>(op) ? b.gain : -b.gain;
-    Resampling next{a.lines, a.gain + other, std::max(a.roundoff, b.roundoff)};
-    bool hasDiffered = false;
-    for (auto [size, line, theirs] :
-         llvm::zip_equal(shapeOf(op->getResult(0)), next.lines, b.lines)) {
-      if (line == theirs)
-        continue;
-      if (std::exchange(hasDiffered, true) || line.axis != theirs.axis || !isFollowable(size))
+    std::vector<Resampling> terms;
+    for (OpOperand &operand : op->getOpOperands()) {
+      const auto *side = found.find(operand.get());
+      if (side == found.end())
         return std::nullopt;
-      std::vector<Mix> sums;
-      for (int64_t at = 0; at < size; ++at)
-        if (sums.emplace_back(mixed(mixed({}, line.at(at), a.gain), theirs.at(at), other)).size() >
-            maxMixed)
-          return std::nullopt;
-      line.mixes = std::move(sums);
-      next.gain = 1;
+      Resampling first = side->second;
+      std::vector<Resampling> own = std::exchange(first.unmerged, {});
+      own.push_back(std::move(first));
+      for (Resampling &term : own) {
+        term.gain *= isa<SubtractOp>(op) && operand.getOperandNumber() == 1 ? -1 : 1;
+        addTerm(terms, std::move(term), shapeOf(op->getResult(0)));
+      }
     }
-    return next;
+    if (terms.size() > maxTerms)
+      return std::nullopt;
+    Resampling sum = std::move(terms.back());
+    terms.pop_back();
+    sum.unmerged = std::move(terms);
+    return sum;
   }
 
-  Found weigh(Value factor, const Resampling &from) {
+  /// Multiplies by `factor`, whose dimensions lie at `places`.
+  Found weigh(Value factor, ArrayRef<int64_t> places, Resampling next, int depth = 2) {
+    Spread spread(factor);
+    // The weight of a corner is the product of one for each axis.
+    if (auto product = spread.source.getDefiningOp<MulOp>();
+        product && spread.freedom() > 1 && spread.converts.empty() && depth > 0) {
+      for (int64_t &place : spread.dimensions)
+        place = place == kNoDimension ? place : places[place];
+      Found half = weigh(product.getLhs(), spread.dimensions, std::move(next), depth - 1);
+      return half ? weigh(product.getRhs(), spread.dimensions, std::move(*half), depth - 1) : half;
+    }
     std::optional<Tensor> weights = known.of(factor);
     if (weights)
       weights = withoutRepeats(*weights);
     std::optional<int64_t> along = weights ? onlyLongDimension(*weights) : std::nullopt;
-    if (!along || (along != kNoDimension && from.lines[*along].mixes.empty()))
+    if (!along || (along != kNoDimension && next.lines[places[*along]].mixes.empty()))
       return std::nullopt;
-    Resampling next = from;
     noteWeights(next, factor);
     std::vector<double> numbers = numbersOf(*weights);
     if (along == kNoDimension)
       next.gain *= numbers[0];
     else
-      for (auto [mix, weight] : llvm::zip_equal(next.lines[*along].mixes, numbers))
+      for (auto [mix, weight] : llvm::zip_equal(next.lines[places[*along]].mixes, numbers))
         mix = mixed({}, mix, weight);
     return next;
   }

@@ -38,6 +38,8 @@ struct Resampling {
   double gain = 1;
   /// The relative spacing of the coarsest floats among the weights.
   double roundoff = 0;
+  /// The further terms of a sum that is not yet complete enough to be one product of lines.
+  std::vector<Resampling> unmerged = {};
 };
 
 /// The values that are resamplings of one tensor, in the order in which they were reached.

@@ -43,7 +43,7 @@ double weightError(const Line &line, int64_t size, function_ref<Mix(int64_t)> ex
 /// Which axes change, if the value has each axis of x once and nothing else.
 std::optional<Resize> readShape(Value x, Value value, const Resampling &resampling) {
   if (rankOf(value) != rankOf(x) || getElementTypeOrSelf(value) != getElementTypeOrSelf(x) ||
-      resampling.gain != 1 || value.use_empty())
+      resampling.gain != 1 || !resampling.unmerged.empty() || value.use_empty())
     return std::nullopt;
   Resize resize{value};
   for (const Line &line : resampling.lines)
@@ -96,8 +96,7 @@ double fitSampling(Resize &resize, Value x, const Resampling &resampling) {
 bool isOnlyLookup(const Resize &resize, const Resamplings &all, Operation *anchor) {
   if (resize.isLinear)
     return false;
-  if (resize.axes.size() == 1 &&
-      (isLayout(anchor) || resize.order.size() < 3 || resize.axes[0] == 0 || resize.sizes[0] == 1))
+  if (resize.axes.size() == 1 && (isLayout(anchor) || resize.axes[0] == 0 || resize.sizes[0] == 1))
     return true;
   auto isSum = [](auto &each) { return isa_and_present<AddOp>(each.first.getDefiningOp()); };
   auto goesOn = [&](Operation *user) {

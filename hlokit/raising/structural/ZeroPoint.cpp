@@ -9,6 +9,20 @@ using namespace mlir;
 using namespace mlir::stablehlo;
 
 namespace hlokit::raising {
+namespace {
+
+/// Whether floats come from a rounding, as a zero point does that is chosen at run time.
+bool isRounded(const Facts &facts, Value value, int depth = 5) {
+  if (std::optional<double> number = facts.constantOf(value))
+    return *number == std::rint(*number);
+  Operation *op = Spread(value).source.getDefiningOp();
+  return isa_and_present<RoundNearestEvenOp, RoundOp, FloorOp, CeilOp>(op) ||
+         (depth > 0 && isa_and_present<AddOp, SubtractOp, NegOp, MaxOp, MinOp, ClampOp>(op) &&
+          llvm::all_of(op->getOperands(),
+                       [&](Value operand) { return isRounded(facts, operand, depth - 1); }));
+}
+
+} // namespace
 
 std::optional<ZeroPoint> ZeroPoint::read(const Facts &facts, Value value) {
   ZeroPoint zero;
@@ -21,6 +35,10 @@ std::optional<ZeroPoint> ZeroPoint::read(const Facts &facts, Value value) {
     return zero;
   }
   Spread &spread = zero.spread.emplace(value);
+  if (isFloatTensor(spread.source) && spread.converts.empty() && isRounded(facts, value)) {
+    std::tie(zero.least, zero.most) = rangeOf(IntegerType::get(value.getContext(), 64));
+    return zero;
+  }
   // Only the converts after the last one to an integer type are part of the arithmetic.
   auto isInteger = [](Type type) { return bool(elementKind(type) & Elements::Integer); };
   Type type = getElementTypeOrSelf(spread.source);

@@ -83,7 +83,7 @@ FOUND = {
         "token": writing(lambda c, u, at: lax.dynamic_update_index_in_dim(c, u[:, 0], at[0] * 9, 1)),
         "prefill": writing(lambda c, u, _: c.at[:, :2].set(u)),
         "where": writing(lambda c, u, at: jnp.where((jnp.arange(8) == at[0])[:, None, None], u[:, :1], c)),
-        "first_axis": case(lambda c, u, at: lax.dynamic_update_slice_in_dim(c, u, at[0], 0), TABLE, TABLE[:2] * 2, AT),
+        "first_axis": case(lambda c, u, at: lax.dynamic_update_slice_in_dim(c, u, at[0], 0), TABLE, -TABLE[:1], AT),
     },
     "resize": {
         "nearest": case(resized("nearest", 9, 10), IMAGE),

@@ -38,7 +38,7 @@ class Everything(torch.nn.Module):
             *image.max(1),
             QUANTIZED.dequantize_per_tensor(QUANTIZED.quantize_per_tensor(rows.float(), *per_tensor), *per_tensor),
             QUANTIZED.dequantize_per_channel(QUANTIZED.quantize_per_channel(rows.float(), *per_channel), *per_channel),
-            torch.fake_quantize_per_tensor_affine(rows, 0.5, 3, 0, 15),
+            torch.fake_quantize_per_tensor_affine(rows[0], 0.5, 3, 0, 15),
             # Near misses.
             F.interpolate(image + 1, (3, 2), mode="bicubic"),
             F.avg_pool2d(image, 2, divisor_override=3),
