@@ -43,7 +43,9 @@ def raised_soundly(module, inputs, options=""):
     expected = module.run(*inputs)
     is_coarse = any("float16" in x.dtype.name for x in (*inputs, *expected))
     assert_same(raised.run(*inputs), expected, 1e-2 if is_coarse else 1e-6)
-    assert_same(raised.run(*inputs, composites=STRUCTURAL), expected, 4e-2 if is_coarse else 2e-5)
+    defined = raised.transform("hlokit-define-composites")
+    for results in raised.run(*inputs, composites=STRUCTURAL), defined.run(*inputs):
+        assert_same(results, expected, 4e-2 if is_coarse else 2e-5)
     return raised
 
 

@@ -171,7 +171,7 @@ bool raiseAveragePool(Search &search, Operation *anchor) {
                                  {"high", builder.getI64TensorAttr(pool->windows.high)},
                                  {"count_padding", builder.getBoolAttr(pool->countsPadding)}};
   auto body = [&](Writer &inside, ValueRange arguments) {
-    inside.bind(x, arguments[0]);
+    inside.bind(x, inside.convert(arguments[0], getElementTypeOrSelf(x)));
     if (pool->ones) {
       Sizes sizes = inside.sizesOf(arguments[0]);
       for (auto [size, own] : llvm::zip_equal(sizes, shapeOf(pool->ones)))
@@ -181,8 +181,12 @@ bool raiseAveragePool(Search &search, Operation *anchor) {
     }
     return Writer::Values{inside.copy(result)};
   };
-  return Writer::raise(search.raiser, "avg_pool", attributes, result,
-                       [&](Writer &writer) { return writer.composite(x, body); });
+  // Flax divides narrow sums by counts in f32, and so gives a wider type than that of x.
+  Type wide = getElementTypeOrSelf(result);
+  return holdsAllOf(wide, getElementTypeOrSelf(x)) &&
+         Writer::raise(search.raiser, "avg_pool", attributes, result, [&](Writer &writer) {
+           return writer.composite(writer.convert(x, wide), body);
+         });
 }
 
 } // namespace hlokit::raising

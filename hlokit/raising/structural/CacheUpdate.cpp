@@ -28,6 +28,8 @@ struct SliceWrite {
   Spread update;
   /// With at most one dimension of a size other than 1.
   Spread positions;
+  /// If the positions are one entry of each index vector: the dimension of those, and the entry.
+  std::optional<std::pair<int64_t, int64_t>> column = std::nullopt;
 };
 
 Spread placedAt(Value value, ArrayRef<int64_t> places) {
@@ -38,15 +40,10 @@ Spread placedAt(Value value, ArrayRef<int64_t> places) {
   return spread;
 }
 
-/// Of a list or a scalar, whatever dimensions of size 1 it has.
-std::optional<Spread> asList(Value positions) {
-  Spread spread(positions);
-  auto isLong = [](int64_t size) { return size != 1; };
-  if (spread.freedom() > 1 || spread.freedom() != llvm::count_if(shapeOf(positions), isLong))
-    return std::nullopt;
-  for (int64_t &dimension : spread.dimensions)
-    dimension = std::min<int64_t>(dimension, 0);
-  return spread;
+bool isOneAxis(Search &search, ArrayRef<int64_t> cut) {
+  if (cut.size() > 1)
+    search.raiser.refuse("cache_update", "it replaces a part of more than one dimension");
+  return cut.size() == 1;
 }
 
 /// JAX's `scan` collects its outputs in this way, with the bare counter as the start.
@@ -62,40 +59,75 @@ std::optional<SliceWrite> readUpdateSlice(Search &search, DynamicUpdateSliceOp o
   auto cut = llvm::filter_to_vector(all, [&](int64_t dimension) {
     return !search.sizes.areEqual({op.getUpdate(), dimension}, {op.getOperand(), dimension});
   });
-  if (cut.size() > 1)
-    search.raiser.refuse("cache_update", "it replaces a part of more than one dimension");
-  if (cut.size() != 1 || (cut[0] == 0 && stacksOutputs(op)))
+  if (!isOneAxis(search, cut) || (cut[0] == 0 && stacksOutputs(op)))
     return std::nullopt;
   return SliceWrite{SliceWrite::ClampedBlock, cut[0], op.getOperand(),
                     placedAt(op.getUpdate(), all), Spread(op.getStartIndices()[cut[0]])};
 }
 
+/// Whether one entry of each index vector is 0, as it is for a dimension that is written whole.
+bool isZeroColumn(const Facts &facts, Value indices, int64_t vector, int64_t column) {
+  if (auto joint = indices.getDefiningOp<ConcatenateOp>())
+    return int64_t(joint.getDimension()) == vector &&
+           int64_t(joint.getInputs().size()) == shapeOf(indices)[vector] &&
+           llvm::all_of(joint.getInputs(), isOrdinary) &&
+           facts.constantOf(joint.getInputs()[column]) == 0;
+  auto clamp = indices.getDefiningOp<ClampOp>();
+  std::optional<Tensor> most = clamp ? KnownTensors(facts).of(clamp.getMax()) : std::nullopt;
+  return most && facts.constantOf(clamp.getMin()) == 0 && rankOf(indices) == 1 &&
+         most->size() == shapeOf(indices)[0] && numbersOf(*most)[column] == 0;
+}
+
+/// Sets the positions along the axis, if the scatter has no others.
+bool readPositions(const Facts &facts, ScatterOp op, SliceWrite &write) {
+  ScatterDimensionNumbersAttr numbers = op.getScatterDimensionNumbers();
+  ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
+  Value indices = op.getScatterIndices();
+  int64_t vector = numbers.getIndexVectorDim();
+  SmallVector<int64_t> places;
+  for (auto [dimension, size] : llvm::enumerate(shapeOf(indices)))
+    places.push_back(size == 1 || int64_t(dimension) == vector ? kNoDimension : 0);
+  if (!llvm::is_contained(indexed, write.axis) ||
+      llvm::count(places, 0) > (write.form == SliceWrite::Listed ? 1 : 0))
+    return false;
+  if (indexed.size() == 1) {
+    for (int64_t &dimension : write.positions.dimensions)
+      dimension = std::min<int64_t>(dimension, 0);
+    return write.positions.freedom() == llvm::count(places, 0);
+  }
+  for (auto [column, dimension] : llvm::enumerate(indexed))
+    if (dimension == write.axis)
+      write.column = {vector, column};
+    else if (!isZeroColumn(facts, indices, vector, column))
+      return false;
+  write.positions = placedAt(indices, places);
+  return !KnownTensors(facts).of(indices);
+}
+
 std::optional<SliceWrite> readScatter(Search &search, ScatterOp op) {
   ScatterDimensionNumbersAttr numbers = op.getScatterDimensionNumbers();
   Value cache = op.getInputs()[0], update = op.getUpdates()[0];
-  ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
   ArrayRef<int64_t> inserted = numbers.getInsertedWindowDims();
-  std::optional<Spread> positions = asList(op.getScatterIndices());
-  if (indexed.size() != 1 || !numbers.getInputBatchingDims().empty() || !positions ||
-      (inserted.empty() ? positions->freedom() != 0 : inserted != indexed) ||
+  if (!numbers.getInputBatchingDims().empty() ||
       getElementTypeOrSelf(cache) != getElementTypeOrSelf(op.getResult(0)))
     return std::nullopt;
-  int64_t axis = indexed[0];
-  SmallVector<int64_t> places(rankOf(update), axis);
+  auto cut = llvm::filter_to_vector(inserted, [&](int64_t d) { return shapeOf(cache)[d] != 1; });
+  SmallVector<int64_t> places(rankOf(update), kNoDimension);
   for (auto [from, to] : llvm::zip_equal(numbers.getUpdateWindowDims(),
                                          dimensionsApartFrom(rankOf(cache), inserted))) {
-    if (to != axis && !search.sizes.areEqual({update, from}, {cache, to})) {
-      search.raiser.refuse("cache_update", "it replaces a part of more than one dimension");
-      return std::nullopt;
-    }
     places[from] = to;
+    if (!search.sizes.areEqual({update, from}, {cache, to}))
+      cut.push_back(to);
   }
-  if (!isOverwrite(op)) {
-    search.raiser.refuse("cache_update", "it combines the update with what is there");
+  if (!isOneAxis(search, cut))
     return std::nullopt;
-  }
-  return SliceWrite{inserted.empty() ? SliceWrite::Block : SliceWrite::Listed, axis, cache,
-                    placedAt(update, places), *positions};
+  llvm::replace(places, kNoDimension, cut[0]);
+  SliceWrite write{llvm::is_contained(inserted, cut[0]) ? SliceWrite::Listed : SliceWrite::Block,
+                   cut[0], cache, placedAt(update, places), Spread(op.getScatterIndices())};
+  bool isWrite = readPositions(search.facts(), op, write) &&
+                 (isOverwrite(op) || search.raiser.refuse("cache_update", "it combines the update "
+                                                                          "with what is there"));
+  return isWrite ? std::optional(write) : std::nullopt;
 }
 
 /// A choice of the update where `chosen`, which is `arange(n) == position`, and else of the cache.
@@ -186,9 +218,12 @@ bool updatesCache(Search &search, const SliceWrite &write) {
 }
 
 Value writePositions(Writer &writer, const SliceWrite &write, const Size &count) {
+  Spread positions = write.positions;
+  if (write.column)
+    positions.source = writer.slice(positions.source, write.column->first, write.column->second, 1);
   if (write.form == SliceWrite::Listed)
-    return writer.arrange(write.positions, 1);
-  Value start = writer.arrange(write.positions, 0);
+    return writer.arrange(positions, 1);
+  Value start = writer.arrange(positions, 0);
   if (write.form == SliceWrite::ClampedBlock)
     start = writer.clampStarts(start, writer.sizesOf(write.cache)[write.axis], count);
   else if (elementBits(getElementTypeOrSelf(start)) < 32)

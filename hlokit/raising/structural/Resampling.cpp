@@ -85,6 +85,9 @@ public:
       return value == op->getOperand(0) ? rearrange(op, from) : std::nullopt;
     if (isa<GatherOp, DynamicGatherOp>(op))
       return value == op->getOperand(0) ? gather(op, from) : std::nullopt;
+    // JAX fills in what lies out of range, even where nothing does.
+    if (auto choice = dyn_cast<SelectOp>(op))
+      return value == choice.getOnTrue() && isAlways(choice.getPred()) ? Found(from) : std::nullopt;
     if (!isReal)
       return std::nullopt;
     return llvm::TypeSwitch<Operation *, Found>(op)
@@ -98,6 +101,11 @@ public:
   }
 
 private:
+  bool isAlways(Value condition) {
+    std::optional<Tensor> holds = known.of(condition);
+    return holds && !llvm::is_contained(numbersOf(*holds), 0);
+  }
+
   /// A dimension of the result is one of the operand's, with repeats merged in behind it.
   static Found rearrange(Operation *op, const Resampling &from) {
     Resampling next{{}, from.gain, from.roundoff};

@@ -10,6 +10,8 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
+constexpr int maxRepeatSteps = 5;
+
 struct Resize {
   /// More is better: a linear resize is made of lookups that may be nearest ones.
   auto merit() const { return std::tuple(isLinear, axes.size(), llvm::is_sorted(order)); }
@@ -132,21 +134,27 @@ Value resampledBy(KnownTensors &known, Operation *anchor) {
                                              : nullptr;
   if (!isLayout(anchor))
     return anchor->getOperand(0);
+  // Repeats are made in dimensions of their own, which the anchor merges.
   Value x = anchor->getOperand(0);
-  while (keptDimensions(x.getDefiningOp()) &&
-         rankOf(x.getDefiningOp()->getOperand(0)) <= rankOf(x) &&
-         rankOf(x) > rankOf(anchor->getResult(0)))
-    x = x.getDefiningOp()->getOperand(0);
-  return rankOf(x) == rankOf(anchor->getResult(0)) ? x : nullptr;
+  for (int step = 0; step < maxRepeatSteps && isLayout(x.getDefiningOp()); ++step)
+    if (x = x.getDefiningOp()->getOperand(0); rankOf(x) == rankOf(anchor->getResult(0)))
+      return x;
+  return nullptr;
+}
+
+bool isBroadcast(Operation *op) {
+  return isa_and_present<BroadcastInDimOp, DynamicBroadcastInDimOp>(op);
 }
 
 } // namespace
 
 bool mayStartResize(Operation *op) {
-  if (isa<ReshapeOp, DynamicReshapeOp>(op))
-    return isa_and_present<BroadcastInDimOp, DynamicBroadcastInDimOp>(
-               op->getOperand(0).getDefiningOp()) &&
-           rankOf(op->getOperand(0)) > rankOf(op->getResult(0));
+  if (isa<ReshapeOp, DynamicReshapeOp>(op)) {
+    Operation *before = op->getOperand(0).getDefiningOp();
+    if (isa_and_present<ReshapeOp, DynamicReshapeOp>(before))
+      before = before->getOperand(0).getDefiningOp();
+    return isBroadcast(before) && rankOf(op->getOperand(0)) > rankOf(op->getResult(0));
+  }
   return isa<GatherOp, DynamicGatherOp>(op) ||
          (isa<DotGeneralOp>(op) && llvm::any_of(op->getOperands(), [](Value operand) {
             return operand.getDefiningOp() && rankOf(operand) == 2;

@@ -32,6 +32,31 @@ def by_corners(x):
     return x
 
 
+def by_four_corners(x):
+    rows, columns = np.linspace(0, 5, 9, dtype="f4")[:, None], np.linspace(0, 3, 7, dtype="f4")
+    total = []
+    for down, right in (0, 0), (1, 1), (0, 1), (1, 0):
+        row, column = rows.astype(int) + down, columns.astype(int) + right
+        weight = (1 - jnp.abs(rows - row)) * (1 - jnp.abs(columns - column))
+        total.append(x[:, row, column] * weight[..., None])
+    return sum(total[1:], total[0])
+
+
+def box_filter(x, weight):
+    kernel, layout = jnp.full((2, 3, 1, 2), weight, x.dtype), ("NHWC", "HWIO", "NHWC")
+    return lax.conv_general_dilated(x, kernel, (2, 1), "SAME", dimension_numbers=layout, feature_group_count=2)
+
+
+def blend(cache, update, at):
+    chosen = jax.nn.one_hot(at[0], 8, dtype=cache.dtype)[:, None, None]
+    return cache * (1 - chosen) + update[:, :1] * chosen
+
+
+def asymmetric(x):
+    scale = (x.max() - x.min()) / 255
+    return (jnp.round(x / scale) + jnp.round(-x.min() / scale)).clip(0, 255).astype("u1")
+
+
 def blown_up(x):
     return jnp.broadcast_to(x[:, :, None, :, None], (x.shape[0], 6, 2, 4, 3, 2)).reshape(-1, 12, 12, 2)
 
@@ -81,6 +106,9 @@ FOUND = {
         "block": writing(lambda c, u, at: lax.dynamic_update_slice(c, u * 2, (0, at[0], 0, 0))),
         "clamped": writing(lambda c, u, at: lax.dynamic_update_slice_in_dim(c, u, at[0] * 9, 1)),
         "token": writing(lambda c, u, at: lax.dynamic_update_index_in_dim(c, u[:, 0], at[0] * 9, 1)),
+        "mapped": writing(lambda c, u, at: jax.vmap(lambda c, u: lax.dynamic_update_slice(c, u, (at[0], 0, 0)))(c, u)),
+        "one_sequence": case(lambda c, u, at: c.at[0, at].set(u[0]), CACHE[:1], NEW, AT, dynamic=()),
+        "blend": writing(blend),
         "prefill": writing(lambda c, u, _: c.at[:, :2].set(u)),
         "where": writing(lambda c, u, at: jnp.where((jnp.arange(8) == at[0])[:, None, None], u[:, :1], c)),
         "first_axis": case(lambda c, u, at: lax.dynamic_update_slice_in_dim(c, u, at[0], 0), TABLE, -TABLE[:1], AT),
@@ -94,6 +122,9 @@ FOUND = {
         "transposed": case(lambda x: resized("linear", 12, 8)(x).transpose(0, 3, 1, 2), IMAGE),
         "repeat": case(lambda x: x.repeat(2, 1).repeat(2, 2), IMAGE),
         "broadcast": case(blown_up, IMAGE),
+        "tile": case(lambda x: jnp.tile(x[:, None, :, None], (2, 1, 2, 1)).reshape(12, 8, 2), IMAGE[0], dynamic=()),
+        "take": case(lambda x: jnp.take(jnp.take(x, jnp.arange(12) // 2, 1), jnp.arange(8) // 2, 2), IMAGE, dynamic=()),
+        "four_corners": case(lambda x: by_four_corners(x.astype("f4")), IMAGE),
         "grid": case(lambda x: x[:, (np.arange(9) * 6 // 9)[:, None], np.arange(6) * 4 // 6], IMAGE),
         "corners": case(lambda x: by_corners(x.astype("f4")), IMAGE),
     },
@@ -102,6 +133,8 @@ FOUND = {
         "with_padding": case(lambda x: sums(x) * (1 / 9), IMAGE),
         "without_padding": case(lambda x: sums(x) / sums(jnp.ones_like(x[..., :1])), IMAGE),
         "padded_first": case(lambda x: sums(jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))), padding="VALID") / 9, IMAGE),
+        "wider_counts": case(lambda x: sums(x) / sums(jnp.ones((1, 6, 4, 1))), IMAGE),
+        "convolution": case(lambda x: box_filter(x, 1 / 6), IMAGE),
         "blocks": case(lambda x: x.reshape(-1, 2, 3, 2, 2, 2).mean((2, 4)), IMAGE),
     },
     "top_k": {
@@ -118,6 +151,7 @@ FOUND = {
         "first": case(lambda x: x.argmax(0, keepdims=True), ROWS),
         "integers": case(lambda x: x.argmax(1), Q),
         "booleans": case(lambda x: (x > 0).argmax(1), ROWS),
+        "where": case(lambda x: jnp.where(x >= x.max(1, keepdims=True), jnp.arange(12), 12).min(1), ROWS),
         "by_hand": case(contest(keeps_first=True), ROWS),
     },
     "quantize": {
@@ -129,6 +163,7 @@ FOUND = {
             lambda x, s, z: (jnp.round(x / s).astype("i4") + z).clip(-128, 127).astype("i1"), ROWS, SCALES, np.int32(3)
         ),
         "shift_first": case(lambda x: jnp.round(x * 2 + 3).clip(0, 255).astype("u1"), ROWS),
+        "asymmetric": case(asymmetric, floats(3, 12)),
         "absmax": case(absmax, floats(3, 12)),
         "saturating": case(lambda x: jnp.round(x * 1024).astype("i1"), ROWS),
     },
@@ -154,6 +189,7 @@ MISSES = {
     "elements": (lambda t, i: t[i, i], (TABLE, IDS), ""),
     "adding": (lambda c, u, at: c.at[:, at].add(u), (CACHE, NEW, AT), "cache_update: it combines"),
     "patch": (lambda c, u, at: lax.dynamic_update_slice(c, u[:1], (*at, 0, 0)), (CACHE, NEW, AT), "more than one"),
+    "other_row": (lambda c, u, at: c[:1].at[at[0], at].set(u[0]), (CACHE, NEW, AT), ""),
     "one_for_all": (lambda c, u, at: c.at[:, at * 0].set(u[:, :1]), (CACHE, NEW, AT), "need not be distinct"),
     "twice": (lambda c, u: c.at[:, np.int32([1, 1])].set(u), (CACHE, NEW), "not distinct"),
     "filling": (lambda c, at: c.at[:, at].set(0), (CACHE, AT), ""),
@@ -164,6 +200,7 @@ MISSES = {
     "tiled": (lambda x: jnp.tile(x, (1, 2, 2, 1)), (IMAGE,), ""),
     "other_divisor": (lambda x: sums(x) / 8, (IMAGE,), "avg_pool: its sums are not divided"),
     "other_counts": (lambda x: sums(x) / sums(jnp.ones_like(x), 2), (IMAGE,), "avg_pool: its sums are not divided"),
+    "other_kernel": (lambda x: box_filter(x, 1 / 4), (IMAGE,), ""),
     "mean_of_heads": (lambda x: x.reshape(3, 4, 3).mean(-1), (ROWS,), ""),
     "mean_of_tiles": (lambda x: x.reshape(3, 3, 2, 2, 2, 2).mean((1, 3)), (IMAGE,), ""),
     "smallest": (lambda x: jnp.sort(x)[:, :3], (ROWS,), "top_k: it takes the smallest"),
