@@ -36,6 +36,17 @@ template <typename T>
     return std::abs(x);
 }
 
+/// The squares cannot overflow in double precision. An infinite part wins over a NaN, as in `hypot`.
+void complexMagnitudes(void *__restrict out, const void *__restrict numbers, const void *, const void *,
+                       int64_t count, int64_t) {
+  auto *parts = static_cast<const float *>(numbers);
+  for (int64_t i = 0; i < count; ++i) {
+    double re = parts[2 * i], im = parts[2 * i + 1];
+    float root = std::sqrt(re * re + im * im);
+    static_cast<float *>(out)[i] = std::isinf(re) || std::isinf(im) ? INFINITY : root;
+  }
+}
+
 template <typename T>
 [[gnu::always_inline]] inline T sign(T x) {
   if constexpr (ComplexNumber<T>) {
@@ -72,6 +83,9 @@ Loop arithmeticLoop(Arithmetic operation) {
   if constexpr (!ComplexNumber<T>)
     if (operation == Remainder)
       return scalarLoop<T>([](T a, T b) { return remainder(a, b); });
+  if constexpr (std::same_as<T, std::complex<float>>)
+    if (operation == Abs)
+      return vectorized<complexMagnitudes>();
   if constexpr (!std::unsigned_integral<T>) {
     if (operation == Abs)
       return loopOn<T>([](T x) { return magnitude(x); });

@@ -10,12 +10,15 @@ using products::Problem;
 
 bool suitsLanes(const Problem &problem) {
   int64_t m = problem.rows.size(), n = problem.columns.size(), k = problem.summed.size();
-  if (k <= 128 / (m * n) || k <= 1024 / problem.kept.size())
+  if (k <= 1024 / problem.kept.size())
     return true;
+  if (k >= products::minDotLength && isBatchOfDenseDots(problem))
+    return false;
+  if (k <= 128 / (m * n) || isBatchOfSmallMatrices(problem) || (n == 1 && k < 256))
+    return true;
+  // One row against dense columns is quicker in tiles, unless those are the patches of an image.
   Axis last = problem.kept.innermost();
-  if (m == 1 && last.size >= 8 && last.lhs == problem.lhs.width && last.rhs == problem.rhs.width)
-    return true;
-  return n == 1 && k < 256;
+  return m == 1 && hasDenseLanes(problem) && (last.lhs != 0 || problem.columns.shape.size() > 1);
 }
 
 bool suitsDots(const Problem &problem) {
@@ -28,7 +31,7 @@ bool suitsDots(const Problem &problem) {
           m <= (k >= 256 ? 12 : 2));
 }
 
-void contractReal(const Contraction &contraction, llvm::function_ref<void()> checkCancelled) {
+void multiply(const Contraction &contraction, llvm::function_ref<void()> checkCancelled) {
   Problem problem(contraction, checkCancelled);
   if (problem.rows.size() > problem.columns.size())
     problem.transpose();
@@ -40,17 +43,51 @@ void contractReal(const Contraction &contraction, llvm::function_ref<void()> che
     multiplyByTiles(problem);
 }
 
+View withDimension(View view, int64_t position, int64_t size, int64_t stride) {
+  view.shape.insert(view.shape.begin() + position, size);
+  view.strides.insert(view.strides.begin() + position, stride);
+  return view;
+}
+
+/// Threads share out the result, so a small one with very long sums is first computed in parts. Their
+/// number is fixed, since it decides how the sums round.
+void contractReal(const Contraction &whole, llvm::function_ref<void()> checkCancelled) {
+  constexpr int64_t parts = 32;
+  int64_t count = whole.out.size(), rank = whole.out.rank();
+  const int64_t *longest = std::max_element(whole.lhs.shape.begin() + rank, whole.lhs.shape.end());
+  if (count > 1024 || longest == whole.lhs.shape.end() || *longest < 32768)
+    return multiply(whole, checkCancelled);
+
+  int64_t d = longest - whole.lhs.shape.begin(), length = *longest / parts / 64 * 64;
+  auto rangeOf = [&](View operand, int64_t first, int64_t size) {
+    operand.bytes += first * operand.strides[d] * byteWidth(operand.type);
+    operand.shape[d] = size;
+    return operand;
+  };
+  auto partsOf = [&](const View &operand) {
+    return withDimension(rangeOf(operand, 0, length), 0, parts, length * operand.strides[d]);
+  };
+  ElementType type = whole.out.type;
+  Scratch memory;
+  View sums = {type, memory.reserve(parts * count * byteWidth(type)), whole.out.shape,
+               rowMajorStrides(whole.out.shape)};
+  multiply({partsOf(whole.lhs), partsOf(whole.rhs), withDimension(sums, 0, parts, count)},
+           checkCancelled);
+
+  int64_t done = parts * length, left = *longest - done;
+  multiply({rangeOf(whole.lhs, done, left), rangeOf(whole.rhs, done, left), whole.out, whole.accumulate},
+           checkCancelled);
+  uint8_t yes = 1;
+  View terms = withDimension(sums, rank, parts, count);
+  View ones = {ElementType::Bool, reinterpret_cast<std::byte *>(&yes), terms.shape, Dims(rank + 1)};
+  multiply({terms, ones, whole.out, true}, checkCancelled);
+}
+
 View realParts(View numbers) {
   numbers.type = numbers.type == ElementType::C64 ? ElementType::F32 : ElementType::F64;
   for (int64_t &stride : numbers.strides)
     stride *= 2;
   return numbers;
-}
-
-View withDimension(View view, int64_t position, int64_t size, int64_t stride) {
-  view.shape.insert(view.shape.begin() + position, size);
-  view.strides.insert(view.strides.begin() + position, stride);
-  return view;
 }
 
 /// Multiplies each element by i if `sign` is 1, or by -i if it is -1.

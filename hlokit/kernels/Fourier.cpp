@@ -46,23 +46,38 @@ struct Point {
   [[gnu::always_inline]] Point conjugate() const { return {re, -im}; }
 };
 
+/// `unitRoot(k, n)` for each k below `count`. Each is the product of two from short tables, which is
+/// much quicker than a sine and a cosine.
+template <typename T>
+std::vector<std::complex<T>> listRoots(int64_t count, int64_t n) {
+  int64_t period = count <= 64 ? 1 : std::sqrt(count);
+  std::vector<std::complex<double>> fine;
+  for (int64_t k = 0; k < period; ++k)
+    fine.push_back(unitRoot(k, n));
+  std::vector<std::complex<T>> roots(count);
+  for (int64_t first = 0; first < count; first += period) {
+    std::complex<double> coarse = unitRoot(first, n);
+    for (int64_t k = 0; k < std::min(period, count - first); ++k)
+      roots[first + k] = std::complex<T>(coarse * fine[k]);
+  }
+  return roots;
+}
+
 /// A real line of 2 n numbers is transformed as n complex ones.
 template <typename T>
 struct LinePlan {
   LinePlan(int64_t length, bool isReal, bool isInverse)
-      : length(length), isReal(isReal), isInverse(isInverse), radices(radicesOf(length)) {
-    for (int64_t i = 0; i < length; ++i) {
-      roots.emplace_back(unitRoot(i, length));
-      int64_t place = 0, digits = i, span = length;
-      for (int64_t radix : llvm::reverse(radices)) {
-        place += digits % radix * (span /= radix);
-        digits /= radix;
-      }
-      places.push_back(place);
+      : length(length), isReal(isReal), isInverse(isInverse), radices(radicesOf(length)),
+        roots(listRoots<T>(length, length)),
+        halfRoots(listRoots<T>(isReal ? length / 2 + 1 : 0, 2 * length)), places(length + 1) {
+    int64_t known = 1, span = length;
+    for (int64_t radix : llvm::reverse(radices)) {
+      span /= radix;
+      for (int64_t i = known; i < known * radix; ++i)
+        places[i] = places[i - known] + span;
+      known *= radix;
     }
-    places.push_back(length);
-    for (int64_t i = 0; isReal && i <= length / 2; ++i)
-      halfRoots.emplace_back(unitRoot(i, 2 * length));
+    places[length] = length;
   }
 
   int64_t length;
@@ -71,6 +86,8 @@ struct LinePlan {
   std::vector<std::complex<T>> roots, halfRoots;
   /// Where each element of the input goes.
   std::vector<int64_t> places;
+  /// Whether points come, and go, with the two parts of each number side by side.
+  bool isInputZipped = false, isOutputZipped = false;
 };
 
 /// Transforms `x` into `out[0]`, `out[span]` and so on. Element q and element `radix - q` have
@@ -151,6 +168,8 @@ template <typename P, typename T>
 template <typename Isa, typename T>
 [[gnu::always_inline]] inline void transformPoints(std::byte *bytes, const LinePlan<T> &plan) {
   auto *points = reinterpret_cast<Point<Vector<T, Isa::bytes / sizeof(T)>> *>(bytes);
+  for (auto *z = points; plan.isInputZipped && z <= points + plan.length; ++z)
+    *z = {unzip<0>(z->re, z->im), unzip<1>(z->re, z->im)};
   if (plan.isReal && plan.isInverse)
     convertRealSpectrum(points, plan);
   int64_t span = 1;
@@ -172,23 +191,46 @@ template <typename Isa, typename T>
   T scale = T(1) / (plan.length * (plan.isReal ? 2 : 1));
   for (int64_t i = 0; plan.isInverse && i < plan.length; ++i)
     points[i] = points[i] * scale;
+  for (auto *z = points; plan.isOutputZipped && z <= points + plan.length; ++z)
+    *z = {zip<0>(z->re, z->im), zip<1>(z->re, z->im)};
 }
 
-/// The lines of a view as the columns of a matrix of real numbers, and the rows that those have
-/// among the points.
-struct LineLayout {
-  LineLayout(const View &view, llvm::function_ref<int64_t(int64_t)> pointOf)
-      : shape(llvm::ArrayRef(view.shape).drop_back()) {
-    int64_t width = byteWidth(view.type), parts = isComplex(view.type) ? 2 : 1;
+/// Pairs some lines of a view with the points, as matrices of real numbers that have a column for
+/// each line. Complex lines that lie side by side are zipped: they have a column for each part.
+class LineLayout {
+public:
+  LineLayout(const View &view, ElementType type, llvm::function_ref<int64_t(int64_t)> pointOf)
+      : type(type), bytes(view.bytes), shape(llvm::ArrayRef(view.shape).drop_back()) {
+    int64_t width = byteWidth(view.type), part = byteWidth(type), rowBytes = vectorBytes();
     for (int64_t stride : view.strides)
       strides.push_back(stride * width);
     int64_t step = strides.pop_back_val();
-    for (int64_t i = 0; i < view.shape.back() * parts; ++i) {
-      inLine.push_back(i / parts * step + i % parts * width / 2);
-      inPoints.push_back((2 * pointOf(i / 2) + i % 2) * vectorBytes());
+    isZipped = width > part && !shape.empty() && shape.back() >= 4 && strides.back() == width;
+    if (isZipped) {
+      shape.push_back(2);
+      strides.push_back(part);
+    }
+    for (int64_t i = 0; i < view.shape.back(); ++i) {
+      int64_t row = width > part ? 2 * pointOf(i) : 2 * pointOf(i / 2) + i % 2;
+      for (int64_t k = 0; k < (isZipped ? 1 : width / part); ++k) {
+        inLine.push_back(i * step + k * part);
+        inPoints.push_back((row + k) * rowBytes);
+      }
     }
   }
 
+  ScatteredMatrix lines(int64_t first, int64_t count, OffsetTable &table) const {
+    return {type, bytes, inLine, table.list(shape, strides, first << isZipped, count << isZipped)};
+  }
+  ScatteredMatrix points(std::byte *memory, int64_t count, OffsetTable &table) const {
+    return {type, memory, inPoints, table.even(count << isZipped, byteWidth(type))};
+  }
+
+  bool isZipped;
+
+private:
+  ElementType type;
+  std::byte *bytes;
   Dims shape, strides;
   std::vector<int64_t> inLine, inPoints;
 };
@@ -202,31 +244,42 @@ void transformLinesAs(ElementType type, const View &from, const View &to, bool i
   auto kernel = withVectors([]<typename Isa>(Isa) -> void (*)(std::byte *, const LinePlan<T> &) {
     return Isa::template run<transformPoints<Isa, T>>;
   });
-  LineLayout input(from, [&](int64_t i) { return plan.places[i]; });
+  LineLayout input(from, type, [&](int64_t i) { return plan.places[i]; });
   // The inverse is the forward transform read backwards.
-  LineLayout output(to, [&](int64_t i) { return isInverse && i ? length - i : i; });
+  LineLayout output(to, type, [&](int64_t i) { return isInverse && i ? length - i : i; });
+  plan.isInputZipped = input.isZipped;
+  plan.isOutputZipped = output.isZipped;
 
-  int64_t lanes = vectorBytes() / sizeof(T), lineCount = product(input.shape);
+  int64_t lanes = vectorBytes() / sizeof(T), lineCount = from.size() / from.shape.back();
   int64_t bytes = 2 * (length + 1) * vectorBytes();
   parallelFor((lineCount + lanes - 1) / lanes, 1 + 512 / length, [&](int64_t begin, int64_t end) {
     thread_local Scratch scratch;
-    thread_local OffsetTable lines, laneOffsets;
+    thread_local OffsetTable inLines, inPoints;
     std::byte *points = scratch.reserve(bytes);
     for (int64_t first = begin * lanes; first < end * lanes; first += lanes) {
       checkCancelled();
       int64_t count = std::min(lanes, lineCount - first);
       if (count < lanes)
         std::memset(points, 0, bytes);
-      ByteOffsets columns = laneOffsets.even(count, sizeof(T));
-      copyScattered(
-          {type, from.bytes, input.inLine, lines.list(input.shape, input.strides, first, count)},
-          {type, points, input.inPoints, columns});
+      copyScattered(input.lines(first, count, inLines), input.points(points, count, inPoints));
       kernel(points, plan);
-      copyScattered(
-          {type, points, output.inPoints, columns},
-          {type, to.bytes, output.inLine, lines.list(output.shape, output.strides, first, count)});
+      copyScattered(output.points(points, count, inPoints), output.lines(first, count, inLines));
     }
   });
+}
+
+/// `line[j] *= scale * factors[j]`.
+template <typename T>
+void turnLine(T *__restrict line, T scale, const T *__restrict factors, int64_t count) {
+  auto *parts = reinterpret_cast<typename T::value_type *>(line);
+  auto *w = reinterpret_cast<const typename T::value_type *>(factors);
+  for (int64_t j = 0; j < count; ++j) {
+    auto re = w[2 * j] * scale.real() - w[2 * j + 1] * scale.imag();
+    auto im = w[2 * j] * scale.imag() + w[2 * j + 1] * scale.real();
+    auto x = parts[2 * j], y = parts[2 * j + 1];
+    parts[2 * j] = x * re - y * im;
+    parts[2 * j + 1] = x * im + y * re;
+  }
 }
 
 /// Calls `action(line, index)` for each line of a dense complex array.
@@ -264,29 +317,26 @@ void transformLines(const View &from, const View &to, bool isInverse,
 
 void multiplyLines(const View &lines, const View &factors) {
   forEachLine(lines, [&]<typename T>(T *line, int64_t) {
-    const T *factor = factors.data<T>();
-    for (int64_t j = 0, length = lines.shape.back(); j < length; ++j)
-      line[j] *= factor[j];
+    vectorized<turnLine<T>>()(line, 1, factors.data<T>(), lines.shape.back());
   });
 }
 
 void applyTwiddles(const View &matrices, bool isInverse) {
   int64_t columns = matrices.shape.back(), rows = matrices.shape[matrices.rank() - 2];
   // The root for a * columns + b is the product of two, so two short tables give them all.
-  std::vector<std::complex<double>> coarse, fine;
-  for (int64_t a = 0; a < rows; ++a)
-    coarse.push_back(unitRoot(a, rows));
-  for (int64_t b = 0; b < columns; ++b)
-    fine.push_back(unitRoot(b, rows * columns));
+  auto coarse = listRoots<double>(rows, rows), fine = listRoots<double>(columns, rows * columns);
+  auto root = [&](int64_t k) {
+    std::complex<double> turn = coarse[k / columns] * fine[k % columns];
+    return isInverse ? std::conj(turn) : turn;
+  };
   forEachLine(matrices, [&]<typename T>(T *line, int64_t index) {
-    int64_t row = index % rows, stepOfA = row / columns, stepOfB = row % columns;
-    for (int64_t j = 0, a = 0, b = 0; j < columns; ++j) {
-      T root(coarse[a] * fine[b]);
-      line[j] *= isInverse ? std::conj(root) : root;
-      bool carries = (b += stepOfB) >= columns;
-      a += stepOfA + carries;
-      b -= carries ? columns : 0;
-    }
+    constexpr int64_t piece = 32;
+    int64_t row = index % rows;
+    T factors[piece];
+    for (int64_t j = 0; j < std::min(piece, columns); ++j)
+      factors[j] = T(root(row * j));
+    for (int64_t j = 0; j < columns; j += piece)
+      vectorized<turnLine<T>>()(line + j, T(root(row * j)), factors, std::min(piece, columns - j));
   });
 }
 

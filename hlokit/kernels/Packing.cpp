@@ -92,13 +92,6 @@ void copyElements(const Transfer &transfer, Run rows, Run columns) {
   }
 }
 
-/// Elements of `a` and `b` in turn, from their first halves or their second.
-template <int half, typename V, size_t... lane>
-[[gnu::always_inline]] inline V zip(V a, V b, std::index_sequence<lane...>) {
-  constexpr int n = sizeof...(lane);
-  return __builtin_shufflevector(a, b, (half * n / 2 + lane / 2 + lane % 2 * n)...);
-}
-
 /// Zipping the first half of `n` vectors with the second, log2(n) times over, transposes them.
 template <typename T, int n>
 [[gnu::always_inline]] inline void transposeSquare(const Transfer &transfer, int64_t row,
@@ -115,8 +108,8 @@ template <typename T, int n>
   for (int round = 1; round < n; round *= 2) {
 #pragma GCC unroll 8
     for (int j = 0; j < n / 2; ++j) {
-      zipped[2 * j] = zip<0>(lines[j], lines[j + n / 2], std::make_index_sequence<n>());
-      zipped[2 * j + 1] = zip<1>(lines[j], lines[j + n / 2], std::make_index_sequence<n>());
+      zipped[2 * j] = zip<0>(lines[j], lines[j + n / 2]);
+      zipped[2 * j + 1] = zip<1>(lines[j], lines[j + n / 2]);
     }
 #pragma GCC unroll 16
     for (int j = 0; j < n; ++j)

@@ -85,6 +85,23 @@ template <typename T>
   std::memcpy(to, &value, sizeof(T));
 }
 
+/// Elements of `a` and `b` in turn, from their first halves or their second.
+template <int half, typename V>
+[[gnu::always_inline]] inline V zip(V a, V b) {
+  constexpr int n = sizeof(V) / sizeof(a[0]);
+  return [&]<size_t... lane>(std::index_sequence<lane...>) __attribute__((always_inline)) {
+    return __builtin_shufflevector(a, b, (half * n / 2 + lane / 2 + lane % 2 * n)...);
+  }(std::make_index_sequence<n>());
+}
+
+/// The even or the odd elements of `a` and then `b`.
+template <int parity, typename V>
+[[gnu::always_inline]] inline V unzip(V a, V b) {
+  return [&]<size_t... lane>(std::index_sequence<lane...>) __attribute__((always_inline)) {
+    return __builtin_shufflevector(a, b, (2 * lane + parity)...);
+  }(std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
+}
+
 /// Stand for the stored types that C++20 lacks.
 enum class BFloat16Bits : uint16_t {};
 enum class Float16Bits : uint16_t {};

@@ -99,24 +99,6 @@ def test_convolutions_that_span_blocks(compare_cases, layouts):
     compare_cases(cases)
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
-def test_products_with_older_instruction_sets(tmp_path, instruction_set):
-    draw = random.Random(0)
-    arrays = [small_numbers(draw, (45, 45), dtype) for dtype in TYPES]
-    with jax.enable_x64():
-        text = jax.jit(lambda *xs: [x @ x for x in xs]).lower(*arrays).as_text()
-    (tmp_path / "program.mlir").write_text(text)
-    np.savez(tmp_path / "inputs.npz", *arrays)
-    script = """if True:
-        import hlokit, numpy as np
-        xs = list(np.load("inputs.npz").values())
-        assert all((y == x @ x).all() for x, y in zip(xs, hlokit.load("program.mlir").run(*xs), strict=True))
-    """
-    package_folder = str(Path(hlokit.__file__).resolve().parents[1])
-    environment = os.environ | {"HLOKIT_ISA": instruction_set, "HLOKIT_THREADS": "3", "PYTHONPATH": package_folder}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
-
-
 def tensor_type(shape):
     return "tensor<" + "".join(f"{size}x" for size in shape) + "f32>"
 

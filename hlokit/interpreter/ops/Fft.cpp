@@ -82,8 +82,8 @@ struct FourierTransform {
 
 private:
   static bool fitsLanes(const Tensor &lines, int64_t length) {
-    bool areFew = lines.size() < 4 * lines.shape.back();
-    return length <= (areFew ? 256 : 4096) && hasOnlySmallFactors(length);
+    int64_t count = lines.size() / lines.shape.back();
+    return length <= (count < 4 ? 256 : count < 12 ? 4096 : 32768) && hasOnlySmallFactors(length);
   }
 
   Tensor table(int64_t length, function_ref<std::complex<double>(int64_t)> element) const {

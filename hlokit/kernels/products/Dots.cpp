@@ -20,6 +20,8 @@ struct DotBlock {
   std::byte *out;
   ByteOffsets outRows, outColumns;
   bool adds;
+  /// If not empty, each column meets a row of its own, which lies this far from `lhs`.
+  ByteOffsets lhsColumns;
 };
 
 template <typename T, int lanes>
@@ -33,23 +35,25 @@ template <typename T, int lanes>
   }
 }
 
-template <typename T, int lanes, typename Stored, int rows>
+template <typename T, int lanes, typename Stored, int rows, int width = dotColumns>
 [[gnu::always_inline]] inline void multiplyDotGroup(const DotBlock &block, int64_t row,
                                                     int64_t column) {
   using V = Vector<T, lanes>;
   int64_t last = block.rhsColumns.size() - 1;
-  const std::byte *lhs = block.lhs + row * block.lhsRowBytes, *columns[dotColumns];
-  for (int j = 0; j < dotColumns; ++j)
+  const std::byte *lhs = block.lhs + row * block.lhsRowBytes, *columns[width];
+  if constexpr (width == 1)
+    lhs += block.lhsColumns[column];
+  for (int j = 0; j < width; ++j)
     columns[j] = block.rhs + block.rhsColumns[std::min(column + j, last)];
   int64_t ahead = block.rhsColumns[std::min(column + dotColumns, last)] - block.rhsColumns[column];
 
-  V sums[rows][dotColumns] = {};
+  V sums[rows][width] = {};
   auto addProducts = [&](int64_t k, auto keep) __attribute__((always_inline)) {
     V a[rows];
     for (int i = 0; i < rows; ++i)
       a[i] = keep(loadUnaligned<V>(lhs + i * block.lhsRowBytes + k * sizeof(T)));
 #pragma GCC unroll 4
-    for (int j = 0; j < dotColumns; ++j) {
+    for (int j = 0; j < width; ++j) {
       const std::byte *from = columns[j] + k * sizeof(Stored);
       __builtin_prefetch(from + ahead);
       V b = keep(loadConverted<T, lanes, Stored>(from));
@@ -72,7 +76,7 @@ template <typename T, int lanes, typename Stored, int rows>
 
   for (int i = 0; i < rows; ++i)
 #pragma GCC unroll 4
-    for (int j = 0; j < dotColumns; ++j)
+    for (int j = 0; j < width; ++j)
       if (column + j <= last) {
         std::byte *to = block.out + block.outRows[row + i] + block.outColumns[column + j];
         T sum = addLanes<T, lanes>(sums[i][j]);
@@ -85,6 +89,11 @@ template <typename Isa, typename T, typename Stored>
   constexpr int lanes = Isa::bytes / sizeof(T);
   static_assert(lanes <= minDotLength);
   int64_t rows = block.outRows.size();
+  if (!block.lhsColumns.empty()) {
+    for (size_t column = 0; column < block.lhsColumns.size(); ++column)
+      multiplyDotGroup<T, lanes, Stored, 1, 1>(block, 0, column);
+    return;
+  }
   for (size_t column = 0; column < block.rhsColumns.size(); column += dotColumns) {
     int64_t row = 0;
     if constexpr (Isa::registers >= 32 && std::same_as<T, float>)
@@ -111,13 +120,20 @@ DotKernel dotKernel(ElementType type, ElementType stored) {
   });
 }
 
+bool isDense(const Dims &summedStrides, const Array &array) {
+  return summedStrides.size() == 1 && summedStrides[0] == array.width;
+}
+
 class DotMultiplier {
 public:
-  explicit DotMultiplier(const Problem &problem)
+  explicit DotMultiplier(Problem &problem)
       : problem(problem), length(problem.summed.size()), rowCount(problem.rows.size()),
         inPlaceKernel(dotKernel(problem.out.type, problem.rhs.type)) {
     if (!isDense(problem.summed.rhs, problem.rhs))
       inPlaceKernel = nullptr;
+    isPaired = isBatchOfDenseDots(problem);
+    if (isPaired)
+      std::swap(problem.batch, problem.columns);
     // The rows should stay in the first-level cache.
     int64_t maxDepth = std::max<int64_t>(32768 / (rowCount * problem.out.width), 1024);
     parts = ceilDivide(length, maxDepth);
@@ -140,12 +156,10 @@ public:
 private:
   struct Workspace {
     Scratch lhs, rhs;
-    OffsetTable lhsRows, outRows, rhsColumns, outColumns, steps, packedColumns;
+    OffsetTable lhsRows, lhsColumns, outRows, rhsColumns, outColumns, steps, packedColumns;
   };
 
-  static bool isDense(const Dims &summedStrides, const Array &array) {
-    return summedStrides.size() == 1 && summedStrides[0] == array.width;
-  }
+  
 
   void multiplyColumns(Problem::Starts starts, int64_t first, int64_t count) const {
     thread_local Workspace space;
@@ -155,6 +169,8 @@ private:
     block.outRows = space.outRows.list(rows.shape, rows.out, 0, rowCount);
     block.outColumns = space.outColumns.list(columns.shape, columns.out, first, count);
     block.rhsColumns = space.rhsColumns.list(columns.shape, columns.rhs, first, count);
+    if (isPaired)
+      block.lhsColumns = space.lhsColumns.list(columns.shape, columns.lhs, first, count);
     for (int64_t part = 0, step = 0; part < parts; ++part, step += block.depth) {
       problem.checkCancelled();
       int64_t lineLength = 64;
@@ -214,10 +230,17 @@ private:
   const Problem &problem;
   int64_t length, rowCount, parts;
   DotKernel inPlaceKernel;
+  bool isPaired;
 };
 
 } // namespace
 
-void multiplyByDots(const Problem &problem) { DotMultiplier(problem).run(); }
+bool isBatchOfDenseDots(const Problem &problem) {
+  return problem.rows.size() == 1 && problem.columns.size() == 1 &&
+         problem.lhs.type == problem.out.type && problem.rhs.type == problem.out.type &&
+         isDense(problem.summed.lhs, problem.lhs) && isDense(problem.summed.rhs, problem.rhs);
+}
+
+void multiplyByDots(Problem &problem) { DotMultiplier(problem).run(); }
 
 } // namespace hlokit::products

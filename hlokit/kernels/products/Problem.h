@@ -64,10 +64,14 @@ struct Problem {
 /// Vectors run along the result, and nothing is used twice: for depthwise convolutions and tiny
 /// matrices. It rounds alike on every processor, which suits examples that are checked to the bit.
 void multiplyByLanes(Problem &problem);
+/// Whether the result's innermost axis is dense in one operand, and dense or absent in the other.
+bool hasDenseLanes(const Problem &problem);
+bool isBatchOfSmallMatrices(const Problem &problem);
 
 /// Vectors run along the sums, of at least `minDotLength` terms: for few rows against a matrix
 /// whose columns are dense.
-void multiplyByDots(const Problem &problem);
+void multiplyByDots(Problem &problem);
+bool isBatchOfDenseDots(const Problem &problem);
 constexpr int64_t minDotLength = 16;
 
 /// Vectors run along the columns of a tile that stays in registers: for all the rest.

@@ -10,17 +10,23 @@ namespace hlokit::products {
 namespace {
 
 /// How the products of two vectors of words are added to a vector of sums.
-template <typename T, typename StoredRhs = T>
+template <typename T>
 struct PlainTerms {
   using Word = T;
-  using Stored = StoredRhs;
+  using Stored = T;
   static constexpr int group = 1;
-  static constexpr bool hasExcess = false;
+  static constexpr bool hasExcess = false, prefetchesRhs = false;
 
   template <typename V>
   [[gnu::always_inline]] static void add(V &sum, const V &a, const V &b) {
     sum += a * b;
   }
+};
+
+template <typename T, typename StoredRhs>
+struct InPlaceTerms : PlainTerms<T> {
+  using Stored = StoredRhs;
+  static constexpr bool prefetchesRhs = true;
 };
 
 #ifdef __x86_64__
@@ -96,6 +102,9 @@ template <typename Isa, typename Terms, int rows, int vectors>
     int64_t step = tile.lhsSteps[k];
     if constexpr (rows == tileRows)
       __builtin_prefetch(next[k % 8] + step);
+    if constexpr (Terms::prefetchesRhs)
+      for (size_t line = 0; line < vectors * lanes * sizeof(Stored); line += 64)
+        __builtin_prefetch(rhs + 768 + line, 0, 2);
     V b[vectors];
 #pragma GCC unroll 4
     for (int j = 0; j < vectors; ++j)
@@ -218,12 +227,12 @@ const TileKernels &tileKernelsFor([[maybe_unused]] ElementType lhs,
   return plainTileKernels(type);
 }
 
-const KernelsByRows *convertingTileKernels(ElementType stored, ElementType type) {
+const KernelsByRows *inPlaceTileKernels(ElementType stored, ElementType type) {
   return withVectors([&]<typename Isa>(Isa) {
     return withArithmeticOf(type, [&]<typename T>(T) {
       auto reading = []<typename Stored>(Stored) {
         static constexpr auto kernels =
-            kernelsByRows<Isa, PlainTerms<T, Stored>, widestTile<Isa>>();
+            kernelsByRows<Isa, InPlaceTerms<T, Stored>, widestTile<Isa>>();
         return &kernels;
       };
       return stored == type ? reading(T()) : withNarrowType<Isa, T>(stored, reading);

@@ -55,8 +55,8 @@ const TileKernels &plainTileKernels(ElementType type);
 /// The quickest for operands of the given types.
 const TileKernels &tileKernelsFor(ElementType lhs, ElementType rhs, ElementType type);
 
-/// Plain kernels of the widest tile that convert rhs from `stored` as they read it, or null.
-const KernelsByRows *convertingTileKernels(ElementType stored, ElementType type);
+/// Plain kernels of the widest tile that read rhs in place, converting it from `stored`; or null.
+const KernelsByRows *inPlaceTileKernels(ElementType stored, ElementType type);
 
 /// Turns each `group` rows of narrow elements, as long as the widest tile's, into one of words.
 void interleaveRows(const std::byte *from, int64_t group, int64_t wordRows, std::byte *to);

@@ -21,10 +21,10 @@ constexpr int64_t bandRows = 8 * tileRows;
 /// With few rows, packing rhs would take longer than using it.
 const KernelsByRows *kernelsReadingInPlace(const Problem &problem) {
   bool isNarrow = problem.rhs.type != problem.out.type;
-  if (problem.rows.size() > (isNarrow ? 2 : 4) * tileRows || problem.columns.shape.size() != 1 ||
+  if (problem.rows.size() > (isNarrow ? 12 : 32) || problem.columns.shape.size() != 1 ||
       problem.columns.rhs[0] != problem.rhs.width)
     return nullptr;
-  return convertingTileKernels(problem.rhs.type, problem.out.type);
+  return inPlaceTileKernels(problem.rhs.type, problem.out.type);
 }
 
 /// Steps that are far apart would fill the cache with lines of which little is used.
@@ -77,18 +77,18 @@ struct Tiling {
         kernels(inPlace ? plainTileKernels(problem.out.type)
                         : tileKernelsFor(problem.lhs.type, problem.rhs.type, problem.out.type)),
         panelColumns(kernels.lanes * kernels.vectors) {
-    int64_t k = problem.summed.size(), width = problem.out.width;
-    int64_t depthBytes = vectorBytes() == 64 ? 1536 : 1024, stripBytes = depthBytes * 256;
-    if (vectorBytes() < 64)
-      stripBytes = depthBytes * 192;
-    int64_t maxDepth = depthBytes / width * kernels.group;
-    // Memory is quick only while few rows are read at a time, and each for long.
-    bool streams = inPlace && double(k) * problem.columns.size() * problem.rhs.width > (1 << 20) &&
-                   problem.columns.size() > 2 * panelColumns;
-    depth = llvm::alignTo(evenPart(k, streams ? 16 : maxDepth), kernels.group);
-    stripColumns =
-        std::min<int64_t>(stripBytes / (depth / kernels.group * width), streams ? 4096 : 1024);
-    stripColumns = std::max(stripColumns / panelColumns, int64_t(1)) * panelColumns;
+    int64_t k = problem.summed.size(), n = problem.columns.size(), width = problem.out.width;
+    // Processors with wider vectors also have larger caches.
+    int64_t rowBytes = vectorBytes() == 64 ? 1536 : 1024;
+    int64_t stripBytes = vectorBytes() == 64 ? 384 << 10 : 192 << 10;
+    int64_t maxDepth = rowBytes / width * kernels.group, maxColumns = 1024;
+    // Main memory is quick only while few rows are read at a time, and each for long.
+    if (inPlace && double(k) * n * problem.rhs.width > (1 << 20) && n > 2 * panelColumns) {
+      maxDepth = problem.rows.size() <= 2 ? 8 : 32;
+      maxColumns = 4096;
+    }
+    depth = llvm::alignTo(evenPart(k, maxDepth), kernels.group);
+    stripColumns = llvm::alignDown(std::min(stripBytes / (depth / kernels.group * width), maxColumns), panelColumns);
   }
 
   /// Null if rhs is packed.
@@ -107,10 +107,10 @@ struct TileWorkspace {
 
 class TileTask {
 public:
-  TileTask(const Problem &problem, const Tiling &tiling, int64_t batchIndex, Range rowRange,
+  TileTask(const Problem &problem, const Tiling &tiling, Range rowRange,
            Range columnRange, TileWorkspace &space)
       : problem(problem), tiling(tiling), kernels(tiling.kernels), space(space),
-        starts(problem.startsOf(batchIndex)), m(rowRange.count), n(columnRange.count),
+        m(rowRange.count), n(columnRange.count),
         width(problem.out.width) {
     const Axes &rows = problem.rows, &columns = problem.columns;
     lhsRows = space.lhsRows.list(rows.shape, rows.lhs, rowRange.first, m);
@@ -137,24 +137,28 @@ public:
     }
   }
 
-  void run() {
+  void run(int64_t batchIndex) {
+    starts = problem.startsOf(batchIndex);
     const Axes &summed = problem.summed;
     for (int64_t step = 0, k = summed.size(); step < k; step += tiling.depth) {
       problem.checkCancelled();
       int64_t depth = std::min(tiling.depth, k - step);
       words = ceilDivide(depth, kernels.group);
-      lhsSteps = space.lhsSteps.list(summed.shape, summed.lhs, step, depth);
-      rhsSteps = space.rhsSteps.list(summed.shape, summed.rhs, step, depth);
+      if (depth < k || lhsSteps.empty()) {
+        lhsSteps = space.lhsSteps.list(summed.shape, summed.lhs, step, depth);
+        rhsSteps = space.rhsSteps.list(summed.shape, summed.rhs, step, depth);
+        wordSteps = findWordsOfLhs();
+      }
       if (firstPacked < n)
         packStrip();
       if (kernels.hasExcess)
         findExcess();
-      ByteOffsets wordSteps = findWordsOfLhs();
+      
       for (int64_t row = 0; row < m; row += bandRows) {
         Range band = {row, std::min(bandRows, m - row)};
         if (firstStaged < n && step == 0 && problem.accumulate)
           copyScattered(resultsOf(band), sumsOf(band));
-        multiplyBand(band, wordSteps, problem.accumulate || step > 0);
+        multiplyBand(band, problem.accumulate || step > 0);
         if (firstStaged < n && step + depth == k)
           copyScattered(sumsOf(band), resultsOf(band));
       }
@@ -215,7 +219,7 @@ private:
     return space.wordSteps;
   }
 
-  void multiplyBand(Range band, ByteOffsets wordSteps, bool adds) {
+  void multiplyBand(Range band, bool adds) {
     Tile tile = {};
     tile.adds = adds;
     tile.lhs = starts.lhs;
@@ -259,7 +263,7 @@ private:
   const Tiling &tiling;
   const TileKernels &kernels;
   TileWorkspace &space;
-  Problem::Starts starts;
+  Problem::Starts starts = {};
   int64_t m, n, width;
   ByteOffsets lhsRows, outRows, rhsColumns, outColumns;
   /// From these columns on, rhs is read from `strip`, and the result is summed in `sums`.
@@ -268,7 +272,7 @@ private:
 
   // Of the block of the sums that is being done.
   int64_t words = 0, stripWidth = 0;
-  ByteOffsets lhsSteps, rhsSteps, panelSteps;
+  ByteOffsets lhsSteps, rhsSteps, wordSteps, panelSteps;
   std::byte *strip = nullptr, *excess = nullptr;
 };
 
@@ -299,11 +303,14 @@ void multiplyByTiles(Problem &problem) {
   int64_t grain = 1 + tiledGrain / (work / (rowParts * columnParts) + 4096);
   parallelFor(taskCount(), grain, [&](int64_t begin, int64_t end) {
     thread_local TileWorkspace space;
-    for (int64_t task = begin; task < end; ++task)
-      TileTask(problem, tiling, task / columnParts / rowParts,
-               partOf(m, tileRows, rowParts, task / columnParts % rowParts),
-               partOf(n, tiling.panelColumns, columnParts, task % columnParts), space)
-          .run();
+    std::optional<TileTask> task;
+    for (int64_t index = begin; index < end; ++index) {
+      // Whole matrices of a batch differ only in where they start.
+      if (!task || rowParts * columnParts > 1)
+        task.emplace(problem, tiling, partOf(m, tileRows, rowParts, index / columnParts % rowParts),
+                     partOf(n, tiling.panelColumns, columnParts, index % columnParts), space);
+      task->run(index / columnParts / rowParts);
+    }
   });
 }
 
