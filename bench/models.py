@@ -4,10 +4,10 @@ Each uses all the cores, and must give eager mode's results. The weights come fr
 """
 
 import logging
-import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import onnxruntime
@@ -45,7 +45,7 @@ class DecodeStep(FirstResult):
 
 def in_onnx_runtime(exported: torch.export.ExportedProgram, args: tuple[torch.Tensor, ...]) -> Runner:
     with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "model.onnx")
+        path = Path(folder, "model.onnx")
         torch.onnx.export(exported, f=path, verbose=False)
         session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     feed = {port.name: arg.numpy() for port, arg in zip(session.get_inputs(), args, strict=True)}

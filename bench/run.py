@@ -5,7 +5,18 @@ import importlib
 
 from harness import print_rows
 
-TOPICS = ("text", "artifacts", "shardings", "composites", "raising", "shapes", "simplify", "interpreter", "export")
+TOPICS = (
+    "text",
+    "artifacts",
+    "shardings",
+    "composites",
+    "raising",
+    "shapes",
+    "simplify",
+    "interpreter",
+    "export",
+    "models",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

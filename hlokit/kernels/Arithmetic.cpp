@@ -36,9 +36,10 @@ template <typename T>
     return std::abs(x);
 }
 
-/// The squares cannot overflow in double precision. An infinite part wins over a NaN, as in `hypot`.
-void complexMagnitudes(void *__restrict out, const void *__restrict numbers, const void *, const void *,
-                       int64_t count, int64_t) {
+/// The squares cannot overflow in double precision. An infinite part wins over a NaN, as in
+/// `hypot`.
+void complexMagnitudes(void *__restrict out, const void *__restrict numbers, const void *,
+                       const void *, int64_t count, int64_t) {
   auto *parts = static_cast<const float *>(numbers);
   for (int64_t i = 0; i < count; ++i) {
     double re = parts[2 * i], im = parts[2 * i + 1];

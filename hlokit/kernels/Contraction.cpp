@@ -49,8 +49,8 @@ View withDimension(View view, int64_t position, int64_t size, int64_t stride) {
   return view;
 }
 
-/// Threads share out the result, so a small one with very long sums is first computed in parts. Their
-/// number is fixed, since it decides how the sums round.
+/// Threads share out the result, so a small one with very long sums is first computed in parts.
+/// Their number is fixed, since it decides how the sums round.
 void contractReal(const Contraction &whole, llvm::function_ref<void()> checkCancelled) {
   constexpr int64_t parts = 32;
   int64_t count = whole.out.size(), rank = whole.out.rank();
@@ -75,8 +75,9 @@ void contractReal(const Contraction &whole, llvm::function_ref<void()> checkCanc
            checkCancelled);
 
   int64_t done = parts * length, left = *longest - done;
-  multiply({rangeOf(whole.lhs, done, left), rangeOf(whole.rhs, done, left), whole.out, whole.accumulate},
-           checkCancelled);
+  multiply(
+      {rangeOf(whole.lhs, done, left), rangeOf(whole.rhs, done, left), whole.out, whole.accumulate},
+      checkCancelled);
   uint8_t yes = 1;
   View terms = withDimension(sums, rank, parts, count);
   View ones = {ElementType::Bool, reinterpret_cast<std::byte *>(&yes), terms.shape, Dims(rank + 1)};

@@ -46,8 +46,8 @@ struct Point {
   [[gnu::always_inline]] Point conjugate() const { return {re, -im}; }
 };
 
-/// `unitRoot(k, n)` for each k below `count`. Each is the product of two from short tables, which is
-/// much quicker than a sine and a cosine.
+/// `unitRoot(k, n)` for each k below `count`. Each is the product of two from short tables, which
+/// is much quicker than a sine and a cosine.
 template <typename T>
 std::vector<std::complex<T>> listRoots(int64_t count, int64_t n) {
   int64_t period = count <= 64 ? 1 : std::sqrt(count);

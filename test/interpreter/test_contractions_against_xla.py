@@ -1,11 +1,7 @@
 """Seeded random products, convolutions, transforms and solves, with XLA as the judge."""
 
 import math
-import os
 import random
-import subprocess
-import sys
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp

@@ -63,14 +63,20 @@ def transforms(rng):
             x, z = numbers(rng, shape, real), numbers(rng, shape, whole)
             half = z[..., : shape[-1] // 2 + 1]
             for kind, operand in [("fft", z), ("ifft", z), ("rfft", x), ("irfft", half)]:
-                expected = getattr(np.fft, kind + "n")(operand.astype(float if kind == "rfft" else complex), lengths, axes)
+                expected = getattr(np.fft, kind + "n")(
+                    operand.astype(float if kind == "rfft" else complex), lengths, axes
+                )
                 attributes = f"type = {kind.upper()}, length = {list(lengths)}"
                 yield run("fft", attributes, [operand], expected, real if kind == "irfft" else whole)
 
 
 @pytest.mark.parametrize("instruction_set", ["baseline", "avx2", "best"])
 def test_results_are_right_and_the_same_on_any_number_of_threads(instruction_set):
-    environment = os.environ | {"HLOKIT_ISA": instruction_set, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(Path(hlokit.__file__).parents[1])}
+    environment = os.environ | {
+        "HLOKIT_ISA": instruction_set,
+        "OPENBLAS_NUM_THREADS": "1",
+        "PYTHONPATH": str(Path(hlokit.__file__).parents[1]),
+    }
     one, many = (
         subprocess.check_output([sys.executable, __file__], env=environment | {"HLOKIT_THREADS": threads})
         for threads in ("1", "5")

@@ -23,7 +23,8 @@ T oneOf(Dice &dice, std::initializer_list<T> choices) {
 /// Small whole numbers, whose sums are exact in any order, in a random layout with no byte to spare
 /// at either end. It has a stride of zero along the loops that are `absent`.
 struct RandomArray {
-  RandomArray(Dice &dice, ElementType type, const Dims &shape, llvm::ArrayRef<char> kinds, char absent)
+  RandomArray(Dice &dice, ElementType type, const Dims &shape, llvm::ArrayRef<char> kinds,
+              char absent)
       : view{type, nullptr, shape, Dims(shape.size())} {
     Dims order(shape.size());
     std::iota(order.rbegin(), order.rend(), 0);
@@ -52,7 +53,8 @@ struct RandomArray {
   std::vector<int64_t> places(int64_t first, int64_t rank) const {
     auto shape = llvm::ArrayRef(view.shape).slice(first, rank);
     std::vector<int64_t> offsets(product(shape));
-    listOffsets(shape, llvm::ArrayRef(view.strides).slice(first, rank), 0, offsets.size(), offsets.data());
+    listOffsets(shape, llvm::ArrayRef(view.strides).slice(first, rank), 0, offsets.size(),
+                offsets.data());
     return offsets;
   }
 
@@ -75,7 +77,8 @@ void checkContraction(Dice &dice, std::array<ElementType, 3> types, const Dims &
   auto rhsStarts = rhs.places(0, keptRank), rhsSteps = rhs.places(keptRank, summedRank);
   auto outPlaces = out.places(0, keptRank);
   for (size_t i = 0; i < outPlaces.size(); ++i) {
-    const Number *a = &lhs.values[lhs.origin + lhsStarts[i]], *b = &rhs.values[rhs.origin + rhsStarts[i]];
+    const Number *a = &lhs.values[lhs.origin + lhsStarts[i]],
+                 *b = &rhs.values[rhs.origin + rhsStarts[i]];
     Number &expected = out.values[out.origin + outPlaces[i]];
     Number sum = accumulate ? expected : 0;
     for (size_t k = 0; k < lhsSteps.size(); ++k)
@@ -92,11 +95,24 @@ void checkContraction(Dice &dice, std::array<ElementType, 3> types, const Dims &
 }
 
 std::array<ElementType, 3> randomTypes(Dice &dice) {
-  return oneOf<std::array<ElementType, 3>>(
-      dice, {{F32, F32, F32}, {F32, F32, F32}, {F32, F32, F32}, {F64, F64, F64}, {BF16, BF16, F32},
-             {F16, F16, F32}, {F32, I4, F32}, {I8, BF16, F32}, {F8E4M3FN, F32, F64}, {I8, I8, I32},
-             {U8, I8, I32}, {I16, I16, I32}, {I4, U4, I32}, {I32, I32, I32}, {U8, U8, U32},
-             {I64, I8, I64}, {C64, C64, C64}, {C64, C128, C128}});
+  return oneOf<std::array<ElementType, 3>>(dice, {{F32, F32, F32},
+                                                  {F32, F32, F32},
+                                                  {F32, F32, F32},
+                                                  {F64, F64, F64},
+                                                  {BF16, BF16, F32},
+                                                  {F16, F16, F32},
+                                                  {F32, I4, F32},
+                                                  {I8, BF16, F32},
+                                                  {F8E4M3FN, F32, F64},
+                                                  {I8, I8, I32},
+                                                  {U8, I8, I32},
+                                                  {I16, I16, I32},
+                                                  {I4, U4, I32},
+                                                  {I32, I32, I32},
+                                                  {U8, U8, U32},
+                                                  {I64, I8, I64},
+                                                  {C64, C64, C64},
+                                                  {C64, C128, C128}});
 }
 
 } // namespace
@@ -106,14 +122,18 @@ TEST(Contraction, AgreesWithPlainLoopsOnRandomLayouts) {
   for (int trial = 0; trial < 2000 && !HasFailure();) {
     std::vector<char> kinds;
     for (char kind : {'b', 'm', 'n'})
-      kinds.insert(kinds.end(), kind == 'b' ? oneOf(dice, {0, 0, 1}) : oneOf(dice, {0, 1, 1, 1, 2}), kind);
+      kinds.insert(kinds.end(), kind == 'b' ? oneOf(dice, {0, 0, 1}) : oneOf(dice, {0, 1, 1, 1, 2}),
+                   kind);
     if (dice() % 3 == 0)
       std::shuffle(kinds.begin(), kinds.end(), dice);
     kinds.insert(kinds.end(), oneOf(dice, {0, 1, 1, 1, 1, 2}), 'k');
     Dims shape;
     for (size_t d = 0; d < kinds.size(); ++d)
-      shape.push_back(dice() % 100 ? oneOf(dice, {1, 2, 3, 4, 5, 7, 8, 13, 16, 19, 32, 49, 64, 70, 131, 300}) : 0);
-    if (std::accumulate(shape.begin(), shape.end(), 1.0, [](double all, int64_t size) { return all * (size + 1); }) > 3e5)
+      shape.push_back(dice() % 100
+                          ? oneOf(dice, {1, 2, 3, 4, 5, 7, 8, 13, 16, 19, 32, 49, 64, 70, 131, 300})
+                          : 0);
+    if (std::accumulate(shape.begin(), shape.end(), 1.0,
+                        [](double all, int64_t size) { return all * (size + 1); }) > 3e5)
       continue;
     checkContraction(dice, randomTypes(dice), shape, kinds);
     ++trial;
@@ -122,8 +142,13 @@ TEST(Contraction, AgreesWithPlainLoopsOnRandomLayouts) {
 
 TEST(Contraction, AgreesWithPlainLoopsAcrossBlocks) {
   Dice dice(2);
-  for (const Dims &shape : std::initializer_list<Dims>{
-           {1100, 21, 30}, {27, 1100, 19}, {53, 35, 1601}, {1, 5, 8300}, {5, 530, 530}, {1, 1, 40001}, {3, 4, 33000}})
+  for (const Dims &shape : std::initializer_list<Dims>{{1100, 21, 30},
+                                                       {27, 1100, 19},
+                                                       {53, 35, 1601},
+                                                       {1, 5, 8300},
+                                                       {5, 530, 530},
+                                                       {1, 1, 40001},
+                                                       {3, 4, 33000}})
     for (int trial = 0; trial < 8; ++trial)
       checkContraction(dice, randomTypes(dice), shape, {'m', 'n', 'k'});
 }

@@ -159,8 +159,6 @@ private:
     OffsetTable lhsRows, lhsColumns, outRows, rhsColumns, outColumns, steps, packedColumns;
   };
 
-  
-
   void multiplyColumns(Problem::Starts starts, int64_t first, int64_t count) const {
     thread_local Workspace space;
     const Axes &rows = problem.rows, &columns = problem.columns;

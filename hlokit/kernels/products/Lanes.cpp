@@ -15,15 +15,16 @@ struct LaneSums {
   bool adds;
 };
 
-/// Does as many groups of `vectors` as there are from byte `at` on, and returns where it stopped. If
-/// `Lhs` is not `V`, it is one element that serves all lanes.
+/// Does as many groups of `vectors` as there are from byte `at` on, and returns where it stopped.
+/// If `Lhs` is not `V`, it is one element that serves all lanes.
 template <typename V, typename Lhs, int vectors>
 [[gnu::always_inline]] inline int64_t sumLaneGroups(const LaneSums &job, int64_t at, int64_t end) {
   constexpr int64_t size = sizeof(V), lhsMoves = std::same_as<Lhs, V>;
   for (; at + vectors * size <= end; at += vectors * size) {
     V sums[vectors] = {};
     for (size_t k = 0; k < job.lhsSteps.size(); ++k) {
-      const std::byte *a = job.lhs + job.lhsSteps[k] + at * lhsMoves, *b = job.rhs + job.rhsSteps[k] + at;
+      const std::byte *a = job.lhs + job.lhsSteps[k] + at * lhsMoves,
+                      *b = job.rhs + job.rhsSteps[k] + at;
 #pragma GCC unroll 4
       for (int j = 0; j < vectors; ++j)
         sums[j] += loadUnaligned<Lhs>(a + j * size * lhsMoves) * loadUnaligned<V>(b + j * size);
@@ -84,7 +85,8 @@ void multiplyInPlace(Problem &problem) {
   LaneKernel kernel = laneKernel(problem.out.type, row.lhs == 0);
   const Axes &kept = problem.kept, &summed = problem.summed;
   int64_t length = summed.size(), rowCount = kept.size();
-  int64_t pieceLength = std::min<int64_t>(row.size, 1024), pieces = ceilDivide(row.size, pieceLength);
+  int64_t pieceLength = std::min<int64_t>(row.size, 1024),
+          pieces = ceilDivide(row.size, pieceLength);
   int64_t rowsAtOnce = std::max<int64_t>(1, 4096 / row.size);
 
   auto sumRows = [&](int64_t first, int64_t count, int64_t lane) {
@@ -109,7 +111,8 @@ void multiplyInPlace(Problem &problem) {
               [&](int64_t begin, int64_t end) {
                 for (int64_t task = begin; task < end; ++task) {
                   int64_t first = task / pieces * rowsAtOnce;
-                  sumRows(first, std::min(rowsAtOnce, rowCount - first), task % pieces * pieceLength);
+                  sumRows(first, std::min(rowsAtOnce, rowCount - first),
+                          task % pieces * pieceLength);
                 }
               });
 }
@@ -131,24 +134,30 @@ void multiplyGathered(const Problem &problem, int64_t first, int64_t count, Lane
   int64_t m = problem.rows.size(), n = problem.columns.size(), rowBytes = count * problem.out.width;
   ByteOffsets lhsLanes = space.lhsLanes.list(batch.shape, batch.lhs, first, count);
   ByteOffsets rhsLanes = space.rhsLanes.list(batch.shape, batch.rhs, first, count);
-  ScatteredMatrix result = {type, problem.out.bytes,
-                            listElements(problem.rows, 0, m, problem.columns, &Axes::out, space.outElements),
-                            space.outLanes.list(batch.shape, batch.out, first, count)};
-  ScatteredMatrix sums = {type, space.out.reserve(m * n * rowBytes), space.sumRows.even(m * n, rowBytes),
+  ScatteredMatrix result = {
+      type, problem.out.bytes,
+      listElements(problem.rows, 0, m, problem.columns, &Axes::out, space.outElements),
+      space.outLanes.list(batch.shape, batch.out, first, count)};
+  ScatteredMatrix sums = {type, space.out.reserve(m * n * rowBytes),
+                          space.sumRows.even(m * n, rowBytes),
                           space.sumLanes.even(count, problem.out.width)};
   if (problem.accumulate)
     copyScattered(result, sums);
   for (int64_t step = 0; step == 0 || step < summed.size(); step += maxLaneDepth) {
     problem.checkCancelled();
     int64_t depth = std::min(maxLaneDepth, summed.size() - step);
-    std::byte *lhs = space.lhs.reserve(depth * m * rowBytes), *rhs = space.rhs.reserve(depth * n * rowBytes);
+    std::byte *lhs = space.lhs.reserve(depth * m * rowBytes),
+              *rhs = space.rhs.reserve(depth * n * rowBytes);
     // An operand is gathered in its own order, which is what makes that quick.
-    bool isLhsByRows = m > 1 && std::abs(summed.innermost().lhs) < std::abs(problem.rows.innermost().lhs);
-    bool isRhsByColumns = n > 1 && std::abs(summed.innermost().rhs) < std::abs(problem.columns.innermost().rhs);
+    bool isLhsByRows =
+        m > 1 && std::abs(summed.innermost().lhs) < std::abs(problem.rows.innermost().lhs);
+    bool isRhsByColumns =
+        n > 1 && std::abs(summed.innermost().rhs) < std::abs(problem.columns.innermost().rhs);
     auto gather = [&](const Array &from, Dims Axes::*array, const Axes &free, bool isFreeOuter,
                       ByteOffsets lanes, std::byte *to) {
-      ByteOffsets elements = isFreeOuter ? listElements(free, 0, free.size(), summed, array, space.elements)
-                                         : listElements(summed, step, depth, free, array, space.elements);
+      ByteOffsets elements = isFreeOuter
+                                 ? listElements(free, 0, free.size(), summed, array, space.elements)
+                                 : listElements(summed, step, depth, free, array, space.elements);
       pack({from.type, from.bytes, elements, lanes}, elements.size(), count, type, to);
     };
     gather(problem.lhs, &Axes::lhs, problem.rows, isLhsByRows, lhsLanes, lhs);
@@ -157,8 +166,9 @@ void multiplyGathered(const Problem &problem, int64_t first, int64_t count, Lane
     ByteOffsets rhsSteps = space.rhsSteps.even(depth, (isRhsByColumns ? 1 : n) * rowBytes);
     for (int64_t i = 0; i < m; ++i)
       for (int64_t j = 0; j < n; ++j)
-        kernel({lhs + i * (isLhsByRows ? depth : 1) * rowBytes, rhs + j * (isRhsByColumns ? depth : 1) * rowBytes,
-                lhsSteps, rhsSteps, sums.bytes + (i * n + j) * rowBytes, count, problem.accumulate || step > 0});
+        kernel({lhs + i * (isLhsByRows ? depth : 1) * rowBytes,
+                rhs + j * (isRhsByColumns ? depth : 1) * rowBytes, lhsSteps, rhsSteps,
+                sums.bytes + (i * n + j) * rowBytes, count, problem.accumulate || step > 0});
   }
   copyScattered(sums, result);
 }
@@ -175,7 +185,8 @@ bool hasDenseLanes(const Problem &problem) {
 
 bool isBatchOfSmallMatrices(const Problem &problem) {
   int64_t m = problem.rows.size(), n = problem.columns.size(), k = problem.summed.size();
-  return problem.batch.size() >= 16 && k > 0 && k <= maxLaneDepth && m * n <= 144 && m * n * k <= 1728;
+  return problem.batch.size() >= 16 && k > 0 && k <= maxLaneDepth && m * n <= 144 &&
+         m * n * k <= 1728;
 }
 
 void multiplyByLanes(Problem &problem) {
@@ -188,7 +199,8 @@ void multiplyByLanes(Problem &problem) {
   }
   LaneKernel kernel = laneKernel(problem.out.type, false);
   int64_t count = problem.batch.size(), lanes = 64;
-  double work = double(lanes) * problem.rows.size() * problem.columns.size() * (problem.summed.size() + 1);
+  double work =
+      double(lanes) * problem.rows.size() * problem.columns.size() * (problem.summed.size() + 1);
   parallelFor(ceilDivide(count, lanes), 1 + (1 << 14) / work, [&](int64_t begin, int64_t end) {
     for (int64_t first = begin * lanes; first < end * lanes; first += lanes)
       multiplyGathered(problem, first, std::min(lanes, count - first), kernel);

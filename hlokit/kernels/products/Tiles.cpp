@@ -88,7 +88,8 @@ struct Tiling {
       maxColumns = 4096;
     }
     depth = llvm::alignTo(evenPart(k, maxDepth), kernels.group);
-    stripColumns = llvm::alignDown(std::min(stripBytes / (depth / kernels.group * width), maxColumns), panelColumns);
+    stripColumns = llvm::alignDown(
+        std::min(stripBytes / (depth / kernels.group * width), maxColumns), panelColumns);
   }
 
   /// Null if rhs is packed.
@@ -107,11 +108,10 @@ struct TileWorkspace {
 
 class TileTask {
 public:
-  TileTask(const Problem &problem, const Tiling &tiling, Range rowRange,
-           Range columnRange, TileWorkspace &space)
-      : problem(problem), tiling(tiling), kernels(tiling.kernels), space(space),
-        m(rowRange.count), n(columnRange.count),
-        width(problem.out.width) {
+  TileTask(const Problem &problem, const Tiling &tiling, Range rowRange, Range columnRange,
+           TileWorkspace &space)
+      : problem(problem), tiling(tiling), kernels(tiling.kernels), space(space), m(rowRange.count),
+        n(columnRange.count), width(problem.out.width) {
     const Axes &rows = problem.rows, &columns = problem.columns;
     lhsRows = space.lhsRows.list(rows.shape, rows.lhs, rowRange.first, m);
     outRows = space.outRows.list(rows.shape, rows.out, rowRange.first, m);
@@ -153,7 +153,7 @@ public:
         packStrip();
       if (kernels.hasExcess)
         findExcess();
-      
+
       for (int64_t row = 0; row < m; row += bandRows) {
         Range band = {row, std::min(bandRows, m - row)};
         if (firstStaged < n && step == 0 && problem.accumulate)
