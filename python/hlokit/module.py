@@ -110,7 +110,7 @@ class Module:
             answer = provide(op)
             if answer is not None and not isinstance(answer, Module):
                 raise TypeError(f"expected None or a Module for {op!r}, not {answer!r}")
-            return answer and answer._core
+            return None if answer is None else answer._core
 
         return Module(_core.replace(self._core, name, checked))
 
