@@ -1,6 +1,7 @@
-"""The interpreter beside jaxlib's reference interpreter and XLA, on transformers and convolutional networks."""
+"""The interpreter beside jaxlib's reference interpreter and XLA, on whole networks and on single kinds of work."""
 
 import math
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from jax.interpreters import mlir
 from jaxlib import xla_client
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
+from workloads import Workload, causal_attention, workloads
 
 import hlokit
 
@@ -135,7 +137,45 @@ def peak_memory(model: Model) -> Row:
     return Row(f"Peak memory: {model.name}", ours, bound, "weights + twice the live values", "MB")
 
 
+def race(workload: Workload) -> Row:
+    name, function, arguments = workload
+    compiled = jax.jit(function).lower(*arguments)
+    module, in_xla, on_device = hlokit.parse(compiled.as_text()), compiled.compile(), jax.device_put(arguments)
+    for ours, theirs in zip(module.run(*arguments), jax.tree.leaves(in_xla(*on_device)), strict=True):
+        # XLA leaves out roundings to bf16 that the program asks for.
+        tolerance = 0.05 if ours.dtype == jnp.bfloat16 else 1e-3
+        expected = np.asarray(theirs, float)
+        np.testing.assert_allclose(ours.astype(float), expected, rtol=0, atol=tolerance * np.abs(expected).max())
+    sides = (lambda: module.run(*arguments)), (lambda: jax.block_until_ready(in_xla(*on_device)))
+    # Several runs in a row, since the threads of each side stay awake for a while after it.
+    times = [[best_time(side) for side in sides] for _ in range(3)]
+    return Row(f"Workload: {name}", min(each for each, _ in times), min(each for _, each in times), "XLA")
+
+
+def all_workloads() -> Iterator[Row]:
+    found = [race(workload) for workload in workloads()]
+    yield from found
+    ours = statistics.geometric_mean(row.ours for row in found)
+    theirs = statistics.geometric_mean(row.reference for row in found)
+    yield Row(f"Geometric mean of the {len(found)} workloads", ours, theirs, "XLA")
+
+
+def long_attention(is_raised: bool) -> Row:
+    """Of the whole process, beside the scores that an op at a time would hold."""
+    heads, tokens = 8, 16384
+    operand = jax.ShapeDtypeStruct((heads, tokens, 64), np.float32)
+    module = hlokit.parse(jax.jit(causal_attention).lower(operand, operand, operand).as_text())
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "attention.mlir")
+        program.write_text((module.transform("hlokit-raise-composites") if is_raised else module).text())
+        ours = run_tool("hlokit", "run", program, "--random").peak_megabytes
+    name = f"Peak memory: {'raised' if is_raised else 'unraised'} attention, {tokens:,} tokens, {heads} heads"
+    return Row(name, ours, heads * tokens**2 * 4 / 2**20, "its scores", "MB")
+
+
 def rows() -> Iterator[Row]:
+    yield from all_workloads()
+    yield from map(long_attention, (False, True))
     for layers in (1, 10):
         yield against_reference(transformer(layers, tokens=16, width=32, heads=4))
     for model in (transformer(1, 128, 768, 12), transformer(10, 128, 768, 12), convolutions(4), convolutions(40)):

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 namespace hlokit {
@@ -153,6 +154,14 @@ void select(void *__restrict out, const void *__restrict onTrue, const void *__r
   }
 }
 
+template <typename Function>
+void applyWithScalar(void *__restrict out, const void *__restrict a, const void *__restrict b,
+                     const void *, int64_t count, int64_t) {
+  float scalar = *static_cast<const float *>(b);
+  for (int64_t i = 0; i < count; ++i)
+    static_cast<float *>(out)[i] = Function()(static_cast<const float *>(a)[i], scalar);
+}
+
 template <typename T>
 void copyElements(void *out, const void *a, const void *, const void *, int64_t count, int64_t) {
   std::memcpy(out, a, count * sizeof(T));
@@ -267,6 +276,25 @@ Loop fmaLoop(ElementType type) {
 
 Loop selectLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) { return vectorized<select<T>>(); });
+}
+
+Loop withScalarSecond(Loop loop) {
+  constexpr ElementType type = ElementType::F32;
+  static const std::pair<Loop, Loop> variants[] = {
+      {reducerLoop(Reducer::Add, type), vectorized<applyWithScalar<std::plus<>>>()},
+      {reducerLoop(Reducer::Multiply, type), vectorized<applyWithScalar<std::multiplies<>>>()},
+      {loopOf(Arithmetic::Subtract, type), vectorized<applyWithScalar<std::minus<>>>()},
+      {loopOf(Arithmetic::Divide, type), vectorized<applyWithScalar<std::divides<>>>()}};
+  for (auto [usual, variant] : variants)
+    if (usual == loop)
+      return variant;
+  return nullptr;
+}
+
+Loop shiftBothWaysLoop() {
+  return vectorLoop<uint32_t>([](uint32_t x, uint32_t left, uint32_t right) {
+    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
+  });
 }
 
 Loop copyLoop(ElementType type) {

@@ -37,6 +37,13 @@ Loop fmaLoop(ElementType type);
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 
+/// The loop that does what `loop` does, with `b[0]` for every `b[i]`. Null for all but the four
+/// basic operations on f32, which is how a row meets its mean, its maximum or its sum.
+Loop withScalarSecond(Loop loop);
+
+/// `a << b | a >> c` on 32 bits, with a logical shift. Hashes and random numbers rotate this way.
+Loop shiftBothWaysLoop();
+
 /// `out[i] = a[i]` and `out[i] = a[0]`, on any stored type.
 Loop copyLoop(ElementType type);
 Loop fillLoop(ElementType type);

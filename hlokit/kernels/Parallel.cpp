@@ -33,6 +33,19 @@ struct Job {
   }
 };
 
+/// Watches for a few microseconds before it lets other threads run, which takes about as long.
+template <typename Condition>
+void waitBriefly(Condition isOver) {
+  for (int i = 0; i < 256; ++i) {
+    if (isOver())
+      return;
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+  std::this_thread::yield();
+}
+
 /// Most loops take microseconds, less than it takes to wake a thread, so workers stay awake for a
 /// while after each. The caller never waits for a worker that has not joined in, which keeps it
 /// fast on a busy machine and correct in a forked child, where there are none.
@@ -55,7 +68,7 @@ public:
     job.takeChunks();
     current = nullptr;
     while (helpers)
-      std::this_thread::yield();
+      waitBriefly([&] { return helpers == 0; });
     isBusy = false;
     return true;
   }
@@ -66,7 +79,7 @@ private:
     for (int seen = 0;;) {
       auto bedtime = Clock::now() + std::chrono::microseconds(200);
       while (generation == seen && Clock::now() < bedtime)
-        std::this_thread::yield();
+        waitBriefly([&] { return generation != seen; });
       generation.wait(seen);
       seen = generation;
       ++helpers;

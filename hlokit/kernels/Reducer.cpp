@@ -5,6 +5,7 @@
 #include "hlokit/kernels/Scalars.h"
 
 #include <cstring>
+#include <limits>
 #include <vector>
 
 namespace hlokit {
@@ -68,6 +69,32 @@ void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, i
   }
 }
 
+/// The same for the maximum or minimum of floats. As integers, the bits of positive floats ascend
+/// and those of negative ones descend, with NaN beyond infinity. So the answer is one of three
+/// integer extremes, which take one instruction each and may be found in any order.
+template <typename T, typename Function>
+void reduceRowsToExtremes(void *__restrict out, const void *__restrict in, int64_t rows,
+                          int64_t length, const void *initial) {
+  using Signed = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+  using Unsigned = std::make_unsigned_t<Signed>;
+  Function combine;
+  for (int64_t row = 0; row < rows; ++row) {
+    const T *x = static_cast<const T *>(in) + row * length;
+    Signed mostPositive = std::numeric_limits<Signed>::min();
+    Unsigned mostNegative = 0, nearestZero = -1;
+    for (int64_t i = 0; i < length; ++i) {
+      auto bits = std::bit_cast<Unsigned>(x[i]);
+      mostPositive = Signed(bits) > mostPositive ? Signed(bits) : mostPositive;
+      mostNegative = bits > mostNegative ? bits : mostNegative;
+      nearestZero = bits < nearestZero ? bits : nearestZero;
+    }
+    T result = combine(combine(std::bit_cast<T>(mostPositive), std::bit_cast<T>(mostNegative)),
+                       std::bit_cast<T>(nearestZero));
+    static_cast<T *>(out)[row] =
+        initial ? combine(*static_cast<const T *>(initial), result) : result;
+  }
+}
+
 struct Loops {
   Loop pairs = nullptr;
   RowLoop rows = nullptr;
@@ -76,7 +103,10 @@ struct Loops {
 template <Reducer reducer, typename T>
 Loops loopsOn() {
   using Function = Combine<reducer, T>;
-  if constexpr (!ComplexNumber<T>)
+  if constexpr (std::floating_point<T> &&
+                (reducer == Reducer::Maximum || reducer == Reducer::Minimum))
+    return {loopOn<T>(Function()), vectorized<reduceRowsToExtremes<T, Function>>()};
+  else if constexpr (!ComplexNumber<T>)
     return {loopOn<T>(Function()), vectorized<reduceRows<T, Function>>()};
   else
     return {loopOn<T>(Function()), reduceRows<T, Function>};
@@ -168,6 +198,32 @@ void reduceShortRows(Loop loop, ElementType type, const std::byte *from, int64_t
   });
 }
 
+/// Shortens [outer, count, inner] where that has too few strips for the threads, or too narrow ones
+/// for vectors. `folded` rows count as one, and each 64 of those are reduced to one; the rows that
+/// are left over are kept.
+std::vector<std::byte> shortenColumns(Loop loop, int width, const std::byte *from, int64_t outer,
+                                      int64_t count, int64_t inner) {
+  constexpr int64_t height = 64;
+  int64_t rowBytes = inner * width, folded = std::max<int64_t>(stripBytes / rowBytes, 1);
+  int64_t wideBytes = folded * rowBytes, groups = count / folded / height;
+  int64_t leftBytes = count % (folded * height) * rowBytes,
+          slabBytes = groups * wideBytes + leftBytes;
+  std::vector<std::byte> shorter(outer * slabBytes);
+  parallelFor(outer * groups, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      int64_t slab = i / groups, group = i % groups;
+      const std::byte *rows = from + slab * count * rowBytes + group * height * wideBytes;
+      std::byte *to = &shorter[slab * slabBytes + group * wideBytes];
+      for (int64_t first = 0; first < wideBytes; first += stripBytes)
+        reduceStrip(loop, rows + first, height, wideBytes,
+                    std::min(stripBytes, wideBytes - first) / width, width, nullptr, to + first);
+      if (group + 1 == groups)
+        std::memcpy(to + wideBytes, rows + height * wideBytes, leftBytes);
+    }
+  });
+  return shorter;
+}
+
 } // namespace
 
 Loop reducerLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).pairs; }
@@ -180,6 +236,14 @@ void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, 
   auto *target = static_cast<std::byte *>(to);
   if (count && inner == 1 && (count >= lanes || outer < lanes))
     return reduceLast(loops.rows, width, source, outer, count, initial, target);
+
+  if (int64_t rowBytes = inner * width; outer && inner > 1 && rowBytes < 16 * stripBytes &&
+                                        count >= 256 && count * rowBytes >= 1 << 19) {
+    std::vector<std::byte> shorter =
+        shortenColumns(loops.pairs, width, source, outer, count, inner);
+    return reduce(reducer, type, shorter.data(), outer, shorter.size() / outer / rowBytes, inner,
+                  initial, to);
+  }
 
   View initials{type, static_cast<std::byte *>(const_cast<void *>(initial)), {outer * inner}, {0}};
   if (count == 0 || outer * inner == 0)

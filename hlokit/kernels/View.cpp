@@ -86,7 +86,7 @@ struct Block {
 };
 
 template <typename T>
-[[gnu::noinline]] void copyByRows(const Block<T> &block) {
+void copyRows(const Block<T> &block) {
   auto [source, fromRow, step, target, toRow, toStep, rows, count] = block;
   for (int64_t row = 0; row < rows; ++row) {
     const T *__restrict from = source + row * fromRow;
@@ -94,7 +94,8 @@ template <typename T>
     if (toStep == 1 && step == 1)
       std::memcpy(to, from, count * sizeof(T));
     else if (toStep == 1 && step == 0)
-      std::fill_n(to, count, *from);
+      for (int64_t i = 0; i < count; ++i)
+        to[i] = *from;
     else if (toStep == 1 && step == 2)
       for (int64_t i = 0; i < count; ++i)
         to[i] = from[2 * i];
@@ -103,6 +104,11 @@ template <typename T>
       for (int64_t i = 0; i < count; ++i)
         to[i * toStep] = from[i * step];
   }
+}
+
+template <typename T>
+void copyByRows(const Block<T> &block) {
+  vectorized<copyRows<T>>()(block);
 }
 
 constexpr int64_t tileSide = 16;

@@ -62,14 +62,14 @@ class Program:
     def broadcast(self, x, shape, dimensions):
         return self.op("broadcast_in_dim", [x], shape, rest=f"{{broadcast_dimensions = {array(dimensions)}}}")
 
-    def reduce(self, x, kind, dimension):
+    def reduce(self, x, kind, dimension, initial=-0.5):
         shape = self.shape(x)
         del shape[dimension]
         region = f"""({{ ^bb0(%a: tensor<f32>, %b: tensor<f32>):
           %c = stablehlo.{kind} %a, %b : tensor<f32>
           stablehlo.return %c : tensor<f32> }})"""
         return self.op(
-            "reduce", [x, self.constant(-0.5)], shape, rest=f"{region} {{dimensions = {array([dimension])}}}"
+            "reduce", [x, self.constant(initial)], shape, rest=f"{region} {{dimensions = {array([dimension])}}}"
         )
 
     def dot(self, x, y, batch):
@@ -97,6 +97,14 @@ def center(p, x):
     kept = [d for d in range(len(shape)) if d != dimension]
     statistic = p.op("tanh", [p.reduce(x, p.random.choice(["add", "maximum"]), dimension)])
     return p.op("subtract", [x, p.broadcast(statistic, shape, kept)])
+
+
+def center_columns(p, x):
+    """On what it computes itself, so that the reduction has something to share its blocks with."""
+    shape = p.shape(x)
+    statistic = p.reduce(p.op("abs", [x]), *p.random.choice([("add", 0, 0.0), ("add", 0, 9.0), ("maximum", 0, 0.25)]))
+    scaled = p.op("divide", [statistic, p.constant(float(shape[0]), shape[1:])])
+    return p.op("subtract", [x, p.broadcast(scaled, shape, list(range(1, len(shape))))])
 
 
 def combine(p, x):
@@ -166,7 +174,7 @@ def chain(seed):
     outer = p.random.choice([[], [2], [3, 1], [2, 3], [5]])
     columns = p.random.choice([7, 96, 301, 2500])
     values = [p.argument([*outer, p.random.randrange(140_000, 220_000) // math.prod(outer) // columns + 1, columns])]
-    steps = [center] * 4 + [combine] * 2 + [project] * 2 + [shift, mask, transpose, reshape, rotate]
+    steps = [center] * 4 + [center_columns, combine, project] * 2 + [shift, mask, transpose, reshape, rotate]
     for _ in range(7):
         values.append(p.random.choice(steps)(p, values[-1]))
     results = [values[-1], *p.random.sample(list(p.arrays), p.random.randrange(3))]

@@ -52,7 +52,9 @@ def test_attention_never_holds_all_scores_or_its_whole_mask(function, is_raised)
     tokens = 4100
     q = np.random.default_rng(0).standard_normal((1, tokens, 2, 4), "float32")
     module = hlokit.parse(jax.jit(function).lower(q).as_text())
-    (result,) = (module.transform("hlokit-raise-composites") if is_raised else module).run(q, memory_limit=tokens**2 // 2)
+    (result,) = (module.transform("hlokit-raise-composites") if is_raised else module).run(
+        q, memory_limit=tokens**2 // 2
+    )
     # Under a causal mask, the first tokens do not depend on the rest.
     (start,) = hlokit.parse(jax.jit(function).lower(q[:, :200]).as_text()).run(q[:, :200])
     np.testing.assert_allclose(result[:, :200], start, rtol=1e-4, atol=1e-5)
@@ -94,6 +96,24 @@ def test_extremes_of_long_rows_with_ties_and_nans(compare_cases):
     whole = np.nan_to_num(x[2:]).astype("int32")
     cases = [(lambda x: (x.argmax(1), x.argmin(1), x.T.argmax(0), lax.top_k(x, 9)), [y]) for y in (x, whole)]
     compare_cases([*cases, (last_argmax, [whole]), (lambda x: x.argmax(1), [x.astype(jnp.bfloat16)])])
+
+
+def test_reductions_of_tall_matrices(compare_cases):
+    rng = np.random.default_rng(0)
+
+    def reductions(x):
+        return x.sum(-2), (x * x).sum(-2), (x * x).sum(), (x + 1).max(-2), (-x).min(), x.max(-1), x.min(-1)
+
+    shapes = (50_001, 3), (2, 3001, 50), (300, 1100)
+    compare_cases([(reductions, [rng.integers(-9, 9, shape).astype("float32")]) for shape in shapes])
+
+
+def test_the_extremes_of_floats_know_signed_zeros_and_nans():
+    x = np.float32([[-0.0, 0.0], [-0.0, -1], [-2, -1], [1, 2], [np.nan, 1], [-np.nan, -1], [-np.nan, np.inf]])
+    x = np.tile(x, 50)
+    largest, smallest = hlokit.parse(jax.jit(lambda x: (x.max(1), x.min(1))).lower(x).as_text()).run(x)
+    assert list(map(str, largest)) == ["0.0", "-0.0", "-1.0", "2.0", "nan", "nan", "nan"]
+    assert list(map(str, smallest)) == ["-0.0", "-1.0", "-2.0", "1.0", "nan", "nan", "nan"]
 
 
 def test_threads_share_a_scatter_of_rows(compare_with_xla):

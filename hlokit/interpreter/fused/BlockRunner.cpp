@@ -31,14 +31,24 @@ public:
   void runAll();
 
 private:
+  /// Along each axis.
+  struct Range {
+    Dims starts, extents;
+    int64_t block;
+  };
+
   void placeResult(size_t number);
-  void runBlock(int64_t number, Run &run) const;
+  Range rangeOf(int64_t block) const;
+  Tensor partOf(size_t whole, const Range &range) const;
+  void runBlock(const Range &range, Run &run) const;
   void shareOutTime(double seconds) const;
 
   const BlockRunner &runner;
   Call &call;
   size_t operandCount;
-  /// The operands, then the results, in the shapes of their cuts. They own no memory.
+  int64_t blockCount = 1;
+  /// The operands, then the results, in the shapes of their cuts. A reduced result has a row for
+  /// each block.
   SmallVector<Tensor, 8> wholes;
   /// Whether a result has the memory of an operand.
   bool isInPlace = false;
@@ -53,6 +63,8 @@ Tensor borrowedAs(const Tensor &tensor, ArrayRef<int64_t> shape) {
 
 BlockPass::BlockPass(const BlockRunner &runner, Call &call)
     : runner(runner), call(call), operandCount(call.operands.size()) {
+  for (auto [size, extent] : llvm::zip(runner.sizes, runner.extents))
+    blockCount *= llvm::divideCeil(size, extent);
   for (auto [operand, cut] : llvm::zip(call.operands, runner.cuts))
     wholes.push_back(borrowedAs(operand, cut.shape));
   for (size_t number = 0; number < call.results.size(); ++number)
@@ -64,6 +76,11 @@ void BlockPass::placeResult(size_t number) {
   const BlockRunner::Cut &cut = runner.cuts[operandCount + number];
   auto [element, type] = runner.resultTypes[number];
   Tensor &result = call.results[number] = {};
+  if (runner.reducer && number + 1 == call.results.size()) {
+    result = Tensor::allocate(element, type.getShape());
+    wholes.push_back(Tensor::allocate(element, {blockCount, result.size()}));
+    return;
+  }
   for (auto [operand, its] : llvm::zip(call.operands, runner.cuts))
     if (!result.bytes && its == cut && operand.type == element && operand.isWritable()) {
       result = std::exchange(operand, {}).reshaped(type.getShape());
@@ -74,32 +91,40 @@ void BlockPass::placeResult(size_t number) {
   wholes.push_back(borrowedAs(result, cut.shape));
 }
 
-void BlockPass::runBlock(int64_t number, Run &run) const {
+BlockPass::Range BlockPass::rangeOf(int64_t block) const {
   Dims starts(runner.sizes.size()), extents = runner.extents;
+  int64_t left = block;
   for (int axis : llvm::reverse(runner.order)) {
     int64_t count = llvm::divideCeil(runner.sizes[axis], extents[axis]);
-    starts[axis] = number % count * extents[axis];
+    starts[axis] = left % count * extents[axis];
     extents[axis] = std::min(extents[axis], runner.sizes[axis] - starts[axis]);
-    number /= count;
+    left /= count;
   }
-  const BlockRunner::Variant &variant = runner.variants[extents != runner.extents];
-  auto partOf = [&](size_t i) {
-    Tensor part = wholes[i];
-    for (auto [d, start, extent] : llvm::zip(runner.cuts[i].dimensions, starts, extents)) {
-      if (d < 0)
-        continue;
-      part.bytes += start * part.strides[d] * byteWidth(part.type);
-      part.shape[d] = extent;
-    }
-    return part;
-  };
+  return {starts, extents, block};
+}
 
+Tensor BlockPass::partOf(size_t whole, const Range &range) const {
+  Tensor part = wholes[whole];
+  if (runner.reducer && whole + 1 == wholes.size())
+    return part.sliced({range.block, 0}, {1, part.shape[1]});
+  for (auto [d, start, extent] :
+       llvm::zip(runner.cuts[whole].dimensions, range.starts, range.extents)) {
+    if (d < 0)
+      continue;
+    part.bytes += start * part.strides[d] * byteWidth(part.type);
+    part.shape[d] = extent;
+  }
+  return part;
+}
+
+void BlockPass::runBlock(const Range &range, Run &run) const {
+  const BlockRunner::Variant &variant = runner.variants[range.extents != runner.extents];
   Tensors arguments, parts, destinations;
   arguments.reserve(operandCount);
   for (size_t i = 0; i < operandCount; ++i)
-    arguments.push_back(partOf(i).reshaped(variant.shapes[i]));
+    arguments.push_back(partOf(i, range).reshaped(variant.shapes[i]));
   for (size_t i = operandCount; i < wholes.size(); ++i) {
-    const Tensor &part = parts.emplace_back(partOf(i));
+    const Tensor &part = parts.emplace_back(partOf(i, range));
     destinations.push_back(!isInPlace && part.isDense() ? part.reshaped(variant.shapes[i])
                                                         : Tensor());
   }
@@ -127,27 +152,27 @@ void BlockPass::shareOutTime(double seconds) const {
 }
 
 void BlockPass::runAll() {
-  int64_t count = 1;
-  for (auto [size, extent] : llvm::zip(runner.sizes, runner.extents))
-    count *= llvm::divideCeil(size, extent);
   const Budget &budget = *call.run.shared.budget;
   int64_t bytes = workingBytes(runner.variants[0].plan), used = budget.used;
   int64_t workers = std::min(budget.limit - used, mostWorkingBytes) / bytes;
   // A few large blocks are better shared among the threads step by step.
-  if (workers < 1 || (bytes > mostThreadBytes && count < 2 * threadCount()))
+  if (workers < 1 || (bytes > mostThreadBytes && blockCount < 2 * threadCount()))
     workers = 1;
 
   auto start = Run::Clock::now();
-  parallelFor(count, llvm::divideCeil(count, workers), [&](int64_t begin, int64_t end) {
+  parallelFor(blockCount, llvm::divideCeil(blockCount, workers), [&](int64_t begin, int64_t end) {
     thread_local auto threadPool = std::make_shared<BufferPool>();
     auto own = std::make_shared<Budget>(budget.limit,
                                         bytes > mostThreadBytes ? budget.pool.lock() : threadPool);
     own->used = used;
     BudgetScope scope(std::move(own));
     Run run{.shared = call.run.shared, .profile = call.run.profile ? &profile : nullptr};
-    for (int64_t number = begin; number < end; ++number)
-      runBlock(number, run);
+    for (int64_t block = begin; block < end; ++block)
+      runBlock(rangeOf(block), run);
   });
+  if (const Tensor &parts = wholes.back(); runner.reducer)
+    reduce(*runner.reducer, parts.type, parts.bytes, 1, blockCount, parts.shape[1], nullptr,
+           call.results.back().bytes);
   if (call.run.profile)
     shareOutTime(std::chrono::duration<double>(Run::Clock::now() - start).count());
 }

@@ -30,6 +30,8 @@ struct BlockRunner {
   /// Of the operands, then the results.
   std::vector<Cut> cuts;
   std::vector<DeclaredType> resultTypes;
+  /// Set if the last result lacks the axes, and is this reduction of those of the blocks.
+  std::optional<Reducer> reducer;
   /// For whole blocks, and for the shorter ones at the end of an axis if there are any.
   std::vector<Variant> variants;
 };

@@ -11,7 +11,7 @@ namespace hlokit {
 namespace {
 
 /// For the largest value of a block. A few of the first size fit the second-level cache.
-constexpr int64_t cachedBlockBytes = 1 << 18, largestBlockBytes = 1 << 23;
+constexpr int64_t cachedBlockBytes = 1 << 17, largestBlockBytes = 1 << 23;
 
 /// With this many rows, reading a contraction's other operand once more costs little.
 constexpr int64_t rowsPerContraction = 128;
@@ -116,6 +116,7 @@ void BlockPlanner::chooseExtents() {
     units = std::max<int64_t>(units / size, 1);
   }
   runner.order = order;
+  runner.reducer = chain.reducer;
 }
 
 Dims BlockPlanner::blockShape(int value, const AxisPlaces &places,

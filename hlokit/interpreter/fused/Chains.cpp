@@ -16,6 +16,7 @@
 #include "hlokit/interpreter/fused/Chains.h"
 
 #include "hlokit/interpreter/fused/Blocks.h"
+#include "hlokit/interpreter/fused/Seeds.h"
 #include "hlokit/ir/Ops.h"
 
 #include <set>
@@ -28,9 +29,6 @@ namespace {
 
 using Node = StepGraph::Node;
 
-/// In elements. Less than the first stays in the cache anyway; the second is worth computing again.
-constexpr int64_t smallestSeed = 1 << 17, hugeSize = 1 << 24;
-
 /// These keep planning linear in the size of the program.
 constexpr int maxMembers = 256, maxGeneratedDepth = 32;
 
@@ -38,14 +36,7 @@ bool hasAllAxes(const AxisPlaces &places) {
   return llvm::all_of(places, std::mem_fn(&AxisPlace::isPresent));
 }
 
-bool isDotNode(const Node &node) { return node.isPlain && isa<DotGeneralOp>(node.op); }
-
 bool isBroadcastNode(const Node &node) { return node.isPlain && isa<BroadcastInDimOp>(node.op); }
-
-int valueAt(const Node &node, unsigned position) {
-  size_t count = node.operands.size();
-  return position < count ? node.operands[position] : node.results[position - count];
-}
 
 class ChainFinder {
 public:
@@ -63,7 +54,6 @@ private:
     Settled,
   };
 
-  bool start(int seed);
   void growForwards();
   bool addUser(int index);
   void growBackwards();
@@ -73,8 +63,8 @@ private:
   void reorder();
 
   bool isFree(int index) const { return index >= 0 && fates[index] <= Fate::Copied; }
+  bool computesLargeOperand(int dot) const;
   bool isHeavy(const Node &node) const;
-  bool dwarfsTheRest(const Node &dot, unsigned position) const;
   std::optional<NodePlaces> follow(int index, unsigned position, const AxisPlaces &places) const;
   /// The places that the chain computes the value with, or null if it does not.
   const AxisPlaces *placesOf(int value) const;
@@ -92,7 +82,6 @@ private:
   std::vector<int> runsAt;
 
   Chain chain;
-  int64_t seedSize = 0;
   /// The members that the graph needs as well.
   std::set<int> copies;
 };
@@ -122,18 +111,19 @@ ChainFinder::ChainFinder(StepGraph &graph)
   runsAt.push_back(graph.nodes.size());
 }
 
+/// Weights that are read as they are need no chain, and their users would gain nothing from one.
+bool ChainFinder::computesLargeOperand(int dot) const {
+  const Node &node = graph.nodes[dot];
+  int producer = producers[node.operands[dwarfsTheRest(graph, node, 1)]];
+  while (isFree(producer) && isLayoutNode(graph.nodes[producer]))
+    producer = producers[graph.nodes[producer].operands[0]];
+  return isFree(producer);
+}
+
 bool ChainFinder::isHeavy(const Node &node) const {
   return !isBroadcastNode(node) &&
          llvm::any_of(llvm::concat<const int>(node.operands, node.results),
-                      [&](int value) { return graph.sizeOf(value) >= seedSize / 8; });
-}
-
-/// Each block reads the contraction's other operand again, which pays only if that is small.
-bool ChainFinder::dwarfsTheRest(const Node &dot, unsigned position) const {
-  int64_t rest = 0;
-  for (unsigned other : llvm::seq(3U))
-    rest += other == position ? 0 : graph.sizeOf(valueAt(dot, other));
-  return graph.sizeOf(valueAt(dot, position)) / 4 >= rest;
+                      [&](int value) { return graph.sizeOf(value) >= chain.seedSize / 8; });
 }
 
 std::optional<NodePlaces> ChainFinder::follow(int index, unsigned position,
@@ -142,7 +132,8 @@ std::optional<NodePlaces> ChainFinder::follow(int index, unsigned position,
     return std::nullopt;
   const Node &node = graph.nodes[index];
   std::optional<NodePlaces> found = followAxes(graph, node, chain.sizes, position, places);
-  if (!found || !isDotNode(node) || dwarfsTheRest(node, position))
+  if (!found || !node.isPlain || !isa<DotGeneralOp>(node.op) ||
+      dwarfsTheRest(graph, node, position))
     return found;
   bool isBatched = llvm::any_of(llvm::seq(places.size()), [&](size_t axis) {
     return (*found)[0][axis].isPresent() && (*found)[1][axis].isPresent();
@@ -165,47 +156,6 @@ int ChainFinder::firstOutsideUse(int value) const {
     if (!chain.members.contains(user) || copies.contains(user))
       first = std::min(first, runsAt[user]);
   return first;
-}
-
-bool ChainFinder::start(int seed) {
-  const Node &node = graph.nodes[seed];
-  if (!isFree(seed) || !node.isPlain || !isa<ReduceOp, DotGeneralOp>(node.op) ||
-      !llvm::all_of(llvm::concat<const int>(node.operands, node.results),
-                    [&](int value) { return graph.isStatic(value); }))
-    return false;
-  unsigned position = 0;
-  ArrayRef<int64_t> reduced;
-  if (auto dot = dyn_cast<DotGeneralOp>(node.op)) {
-    position = dwarfsTheRest(node, 1);
-    if (!dwarfsTheRest(node, position) || !isFree(producers[node.operands[position]]))
-      return false;
-    DotDimensionNumbersAttr numbers = dot.getDotDimensionNumbers();
-    reduced =
-        position ? numbers.getRhsContractingDimensions() : numbers.getLhsContractingDimensions();
-  } else {
-    reduced = cast<ReduceOp>(node.op).getDimensions();
-  }
-  ArrayRef<int64_t> shape = graph.shapeOf(node.operands[position]);
-  seedSize = product(shape);
-  if (seedSize < smallestSeed)
-    return false;
-
-  chain = {};
-  copies.clear();
-  AxisPlaces places;
-  for (auto [dimension, size] : llvm::enumerate(shape)) {
-    if (size > 1 && !llvm::is_contained(reduced, dimension)) {
-      chain.sizes.push_back(size);
-      places.push_back({int(dimension), 1});
-    } else if (size > 1 && !isDotNode(node) && seedSize / product(chain.sizes) < hugeSize) {
-      // Blocks of columns are slow to read, so they are only taken to save much memory.
-      break;
-    }
-  }
-  std::optional<NodePlaces> found = places.empty() ? std::nullopt : follow(seed, position, places);
-  if (found)
-    chain.members[seed] = *found;
-  return found.has_value();
 }
 
 bool ChainFinder::addUser(int index) {
@@ -311,6 +261,8 @@ void ChainFinder::replaceByStep() {
       if (!copies.contains(index) && firstOutsideUse(result) != INT_MAX)
         chain.outputs.push_back(result);
   }
+  if (chain.reducer && !llvm::is_contained(chain.outputs, graph.nodes[last].results[0]))
+    return;
   std::optional<Node> step =
       heavyCount > 1 && !chain.outputs.empty() ? planBlocks(graph, chain) : std::nullopt;
   if (!step)
@@ -358,9 +310,13 @@ void ChainFinder::reorder() {
 
 void ChainFinder::run() {
   for (int seed : llvm::seq<int>(graph.nodes.size())) {
-    if (!start(seed))
+    std::optional<Chain> started = isFree(seed) ? startChain(graph, seed) : std::nullopt;
+    if (!started || (isa<DotGeneralOp>(graph.nodes[seed].op) && !computesLargeOperand(seed)))
       continue;
-    growForwards();
+    chain = std::move(*started);
+    copies.clear();
+    if (!chain.reducer)
+      growForwards();
     growBackwards();
     dropLeadingNodes();
     replaceByStep();

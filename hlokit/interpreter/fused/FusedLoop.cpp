@@ -33,6 +33,8 @@ struct Source {
   const std::byte *bytes;
   /// Collapsed, if it is strided.
   const View *view = nullptr;
+  /// Whether each tile repeats one element, and the stages read just that.
+  bool isScalar = false;
 };
 
 /// Gives the tiles of one input to one thread.
@@ -47,11 +49,14 @@ struct TileReader {
       const View &view = *source.view;
       int64_t stride = view.strides.back();
       if (!isInOneRow || (stride != 0 && stride != 1)) {
-        readElements(view, first, count, tile);
+        // Rows that repeat, as a bias does, give the same tile again if it starts where they do.
+        bool repeats = view.rank() == 2 && view.strides[0] == 0 && first % view.shape[1] == 0;
+        if (std::exchange(repeated, repeats ? start : nullptr) != start || !repeats)
+          readElements(view, first, count, tile);
         return tile;
       }
       start += offsetAt(view.shape, view.strides, first) * source.width;
-      if (stride == 1)
+      if (stride == 1 || source.isScalar)
         return start;
     }
     if (std::exchange(repeated, start) != start)
@@ -60,7 +65,7 @@ struct TileReader {
   }
 
   std::byte *tile;
-  /// The element that fills the tile, if one does.
+  /// The element or the row that fills the tile, if one does.
   const std::byte *repeated = nullptr;
 };
 
@@ -121,7 +126,8 @@ Dims inverse(ArrayRef<int64_t> permutation) {
 
 FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
                      ArrayRef<int> results)
-    : inputCount(inputTypes.size()), lastReaders(inputCount, -1), resultValues(results) {
+    : inputCount(inputTypes.size()), lastReaders(inputCount, -1), needsTiles(inputCount),
+      resultValues(results) {
   llvm::SmallVector<ElementType> types(inputTypes);
   llvm::SmallVector<int> usesLeft(inputCount + stages.size()), freeRegisters;
   for (const Stage &stage : stages) {
@@ -138,7 +144,12 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
     int target = freeRegisters.empty() ? registerCount++ : freeRegisters.pop_back_val();
     Instruction instruction{stage.loop, stage.parameter, {}, target};
     llvm::copy(stage.operands, instruction.operands.begin());
+    if (stage.operands.size() == 2 && stage.operands[1] < inputCount)
+      instruction.onScalar = withScalarSecond(stage.loop);
     instructions.push_back(instruction);
+    for (auto [position, operand] : llvm::enumerate(stage.operands))
+      if (operand < inputCount && (position != 1 || !instruction.onScalar))
+        needsTiles[operand] = true;
     for (int operand : stage.operands)
       if (operand < inputCount)
         lastReaders[operand] = instructions.size() - 1;
@@ -148,6 +159,8 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
   for (auto [index, value] : llvm::enumerate(results))
     if (value >= inputCount)
       instructions[value - inputCount].result = index;
+    else
+      needsTiles[value] = true;
 
   int widestElement = 1;
   for (ElementType type : types)
@@ -168,6 +181,7 @@ struct FusedLoop::Pass {
   llvm::SmallVector<Target, 4> targets;
   /// Tiles do not cross multiples of it, unless it is 0.
   int64_t rowLength = 0;
+  int64_t tileLength = 0;
 };
 
 void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
@@ -183,13 +197,15 @@ void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
   int64_t longest = std::min({tileLength, end - begin, pass.rowLength ? pass.rowLength : end});
 
   for (int64_t first = begin, count = 0; first < end; first += count) {
-    count = std::min(tileLength, end - first);
+    count = std::min(pass.tileLength, end - first);
     if (pass.rowLength)
       count = std::min(count, pass.rowLength - first % pass.rowLength);
     const void **next = values.data();
     for (int i = 0; i < inputCount; ++i)
       *next++ = readers[i].read(pass.sources[i], first, count, pass.rowLength, longest);
-    for (const auto &[loop, parameter, operands, resultRegister, result] : instructions) {
+    for (const auto &[usual, parameter, operands, resultRegister, result, onScalar] :
+         instructions) {
+      Loop loop = onScalar && pass.sources[operands[1]].isScalar ? onScalar : usual;
       void *out = result >= 0 && pass.targets[result].isDirect
                       ? pass.targets[result].bytes + first * pass.targets[result].width
                       : registers + resultRegister * tileBytes;
@@ -241,13 +257,19 @@ void FusedLoop::runInOrder(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> sha
     }
     pass.sources.push_back(source);
   }
+  pass.tileLength = tileLength;
   if (!views.empty() && shortestRow >= longRow)
     pass.rowLength = shortestRow;
+  else if (!views.empty() && shortestRow > 0 && shortestRow < tileLength)
+    pass.tileLength -= tileLength % shortestRow;
+  for (auto [source, needsTile] : llvm::zip(pass.sources, needsTiles))
+    source.isScalar = pass.rowLength && !needsTile && source.view && !source.view->strides.back();
   placeResults(inputs, shape, results, pass);
   constexpr int64_t workPerTask = 1 << 16;
   int64_t tilesPerTask = 1 + workPerTask / tileLength / (instructions.size() + inputCount + 1);
-  parallelFor(llvm::divideCeil(size, tileLength), tilesPerTask, [&](int64_t begin, int64_t end) {
-    runRange(pass, begin * tileLength, std::min(size, end * tileLength));
+  int64_t length = pass.tileLength;
+  parallelFor(llvm::divideCeil(size, length), tilesPerTask, [&](int64_t begin, int64_t end) {
+    runRange(pass, begin * length, std::min(size, end * length));
   });
 }
 

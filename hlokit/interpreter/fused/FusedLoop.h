@@ -46,6 +46,8 @@ private:
     int resultRegister;
     /// Which of the results it is, or else negative.
     int result = -1;
+    /// The same on one element of its second operand, which is an input; or null.
+    Loop onScalar = nullptr;
   };
   struct Pass;
 
@@ -61,6 +63,8 @@ private:
   int64_t tileBytes, tileLength;
   /// For each input, the last stage that reads it.
   llvm::SmallVector<int, 4> lastReaders;
+  /// For each input, whether any stage needs a whole tile of it even if it repeats one element.
+  llvm::SmallVector<bool, 8> needsTiles;
   std::vector<Instruction> instructions;
   llvm::SmallVector<int, 1> resultValues;
   llvm::SmallVector<ElementType, 1> resultTypes;

@@ -12,11 +12,10 @@
 
 #include "hlokit/interpreter/fused/SmallLoop.h"
 
+#include "hlokit/interpreter/fused/LoopCode.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Elementwise.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-
-#include <cstring>
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -25,108 +24,6 @@ namespace hlokit {
 namespace {
 
 constexpr int64_t mostSmallBytes = 1 << 14, mostArenaBytes = 1 << 18;
-
-/// Where a value is during a run.
-struct Home {
-  bool isSmall() const { return input < 0; }
-
-  /// For a small value: dense, and without memory.
-  Tensor layout = {};
-  int64_t offset = 0;
-  /// For a large one, its index in `LoopState::inputs`.
-  int input = -1;
-};
-
-struct LoopState {
-  Tensor operator[](const Home &home) const {
-    if (!home.isSmall())
-      return inputs[home.input];
-    Tensor tensor = home.layout;
-    tensor.bytes = arena + home.offset;
-    return tensor;
-  }
-
-  Call &call;
-  std::byte *arena;
-  /// The operands, the captures and the constants.
-  Tensors inputs;
-};
-
-/// Either a loop, with the offsets of its result and its operands, or an action.
-struct LoopInstruction {
-  Loop loop = nullptr;
-  std::array<int32_t, 4> offsets = {};
-  int64_t count = 0, parameter = 0;
-  std::function<void(LoopState &)> action = nullptr;
-};
-using LoopCode = std::vector<LoopInstruction>;
-
-void runCode(const LoopCode &code, LoopState &state) {
-  std::byte *arena = state.arena;
-  for (const auto &[loop, at, count, parameter, action] : code)
-    if (loop)
-      loop(arena + at[0], arena + at[1], arena + at[2], arena + at[3], count, parameter);
-    else
-      action(state);
-}
-
-void copyWindow(const View &from, const View &to) {
-  if (from.isDense() && to.isDense())
-    std::memcpy(to.bytes, from.bytes, from.size() * byteWidth(from.type));
-  else
-    copy(from, to);
-}
-
-/// The action of a `dynamic_slice` or a `dynamic_update_slice`.
-struct WindowMove {
-  void operator()(LoopState &state) const {
-    View window = whole.isSmall() ? whole.layout : state.inputs[whole.input], dense = part.layout;
-    if (whole.isSmall())
-      window.bytes = state.arena + whole.offset;
-    dense.bytes = state.arena + part.offset;
-    for (size_t d = 0; d < starts.size(); ++d) {
-      const void *index = state.arena + starts[d];
-      int64_t start = hasWideStarts ? *static_cast<const int64_t *>(index)
-                                    : *static_cast<const int32_t *>(index);
-      start = std::clamp<int64_t>(start, 0, window.shape[d] - dense.shape[d]);
-      window.bytes += start * window.strides[d] * byteWidth(window.type);
-      window.shape[d] = dense.shape[d];
-    }
-    isUpdate ? copyWindow(dense, window) : copyWindow(window, dense);
-  }
-
-  Home whole, part;
-  Dims starts;
-  bool hasWideStarts, isUpdate;
-};
-
-/// The action of any other step.
-struct StepAction {
-  void operator()(LoopState &state) const {
-    SmallVector<Tensor, 4> all;
-    for (const Home &operand : operands)
-      all.push_back(state[operand]);
-    Tensors found(results.size());
-    Call call{op, MutableArrayRef(all).drop_back(captureCount), found,
-              MutableArrayRef(all).take_back(captureCount), state.call.run};
-    try {
-      call.checkCancelled();
-      step(call);
-      for (auto [tensor, home] : llvm::zip(found, results)) {
-        if (tensor.type != home.layout.type || tensor.shape != home.layout.shape)
-          fail("has a result of " + describe(tensor) + ", but needs " + describe(home.layout));
-        copyWindow(tensor, state[home]);
-      }
-    } catch (const std::exception &) {
-      rethrowAt(op);
-    }
-  }
-
-  Operation *op;
-  Step step;
-  unsigned captureCount;
-  std::vector<Home> operands = {}, results = {};
-};
 
 class SmallLoop {
 public:

@@ -63,6 +63,21 @@ void Accumulator::add(int64_t target, int64_t value, int64_t count) {
   }
 }
 
+void Accumulator::addRuns(ArrayRef<std::pair<int64_t, int64_t>> runs, int64_t count) {
+  // The processor cannot guess where the next runs lie.
+  constexpr size_t ahead = 3;
+  constexpr int64_t cacheLine = 64, mostFetchedBytes = 1024;
+  int64_t width = widths[0], fetched = std::min(count * width, mostFetchedBytes);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    auto [target, value] = runs[std::min(i + ahead, runs.size() - 1)];
+    for (int64_t offset = 0; offset < fetched; offset += cacheLine) {
+      __builtin_prefetch(targets[0].bytes + target * width + offset);
+      __builtin_prefetch(values[0].bytes + value * width + offset);
+    }
+    add(runs[i].first, runs[i].second, count);
+  }
+}
+
 void Accumulator::addEach(const Tensor &positions) {
   ArrayRef<int64_t> all(positions.data<int64_t>(), positions.size());
   auto sumAs = [&]<typename T>(T) {

@@ -29,6 +29,9 @@ public:
   /// The positions count elements.
   void add(int64_t target, int64_t value, int64_t count);
 
+  /// Adds runs of `count` elements, given by their positions in the targets and in the values.
+  void addRuns(llvm::ArrayRef<std::pair<int64_t, int64_t>> runs, int64_t count);
+
   /// Folds each single value into the target at its position, unless that is negative.
   void addEach(const Tensor &positions);
 

@@ -45,6 +45,19 @@ Loop fixedPower(const std::optional<Tensor> &exponent) {
                         computeType(exponent->type));
 }
 
+/// The x, a and b of `x << a | x >> b` on 32 bits.
+std::optional<SmallVector<Value>> rotationOperands(Operation *op) {
+  if (!isa<OrOp>(op))
+    return std::nullopt;
+  auto left = op->getOperand(0).getDefiningOp<ShiftLeftOp>();
+  auto right = op->getOperand(1).getDefiningOp<ShiftRightLogicalOp>();
+  if (!left || !right || left->getOperand(0) != right->getOperand(0) ||
+      left->getBlock() != op->getBlock() || right->getBlock() != op->getBlock() ||
+      !tensorType(op->getResult(0)).getElementType().isInteger(32))
+    return std::nullopt;
+  return SmallVector<Value>{left->getOperand(0), left->getOperand(1), right->getOperand(1)};
+}
+
 ElementType withSign(ElementType type, bool isUnsigned) {
   int offset = int(U2) - int(I2);
   return isSigned(type) && isUnsigned              ? ElementType(int(type) + offset)
@@ -176,6 +189,8 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
   if (name == "stablehlo.power")
     if (Loop loop = fixedPower(graph.values[operands[1]].constant))
       return addArithmetic([loop](ElementType) { return loop; }, operands, resultType());
+  if (auto rotated = mustVerify ? std::nullopt : rotationOperands(op))
+    return addLoop(shiftBothWaysLoop(), lookUp(*rotated), resultType());
   if (entry)
     return addArithmetic(entry->chooseLoop, operands, resultType());
   if (llvm::is_contained({"stablehlo.convert", "stablehlo.uniform_quantize",

@@ -163,14 +163,28 @@ public:
       return accumulator.add(to, from, target.size());
     int64_t start = starts[d], stride = target.strides[d];
     if (d + 1 == outerRank)
-      return accumulator.add(to + start * stride, from, window[d] * stride);
+      return addRun(to + start * stride, from);
     for (int64_t i = 0; i < window[d]; ++i)
       write(to + (start + i) * stride, from + i * windowStrides[d], d + 1);
+  }
+
+  /// Applies the runs that `write` has gathered.
+  void flush() {
+    if (!runs.empty())
+      accumulator.addRuns(runs, window[outerRank - 1] * target.strides[outerRank - 1]);
+    runs.clear();
   }
 
   Dims starts;
 
 private:
+  void addRun(int64_t to, int64_t from) {
+    runs.emplace_back(to, from);
+    if (runs.size() == runs.capacity())
+      flush();
+  }
+
+  SmallVector<std::pair<int64_t, int64_t>, 128> runs;
   const Tensor &target;
   Dims window, windowStrides;
   /// Every window covers the dimensions after these whole.
@@ -228,6 +242,7 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
       if (writer.fits() && (!isShared || isOwn()))
         writer.write(offsets.data<int64_t>()[i], i * size);
     }
+    writer.flush();
   });
 }
 

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "hlokit/interpreter/plan/Plan.h"
+
+// What the regions of a small loop are turned into.
+
+namespace hlokit {
+
+/// Where a value is during a run.
+struct Home {
+  bool isSmall() const { return input < 0; }
+
+  /// For a small value: dense, and without memory.
+  Tensor layout = {};
+  int64_t offset = 0;
+  /// For a large one, its index in `LoopState::inputs`.
+  int input = -1;
+};
+
+struct LoopState {
+  Tensor operator[](const Home &home) const {
+    if (!home.isSmall())
+      return inputs[home.input];
+    Tensor tensor = home.layout;
+    tensor.bytes = arena + home.offset;
+    return tensor;
+  }
+
+  Call &call;
+  std::byte *arena;
+  /// The operands, the captures and the constants.
+  Tensors inputs;
+};
+
+/// Either a loop, with the offsets of its result and its operands, or an action.
+struct LoopInstruction {
+  Loop loop = nullptr;
+  std::array<int32_t, 4> offsets = {};
+  int64_t count = 0, parameter = 0;
+  std::function<void(LoopState &)> action = nullptr;
+};
+using LoopCode = std::vector<LoopInstruction>;
+
+inline void runCode(const LoopCode &code, LoopState &state) {
+  std::byte *arena = state.arena;
+  for (const auto &[loop, at, count, parameter, action] : code)
+    if (loop)
+      loop(arena + at[0], arena + at[1], arena + at[2], arena + at[3], count, parameter);
+    else
+      action(state);
+}
+
+/// As `copy`, but quicker on small dense tensors.
+void copyWindow(const View &from, const View &to);
+
+/// The action of a `dynamic_slice` or a `dynamic_update_slice`.
+struct WindowMove {
+  void operator()(LoopState &state) const;
+
+  Home whole, part;
+  Dims starts;
+  bool hasWideStarts, isUpdate;
+};
+
+/// The action of any other step.
+struct StepAction {
+  void operator()(LoopState &state) const;
+
+  mlir::Operation *op;
+  Step step;
+  unsigned captureCount;
+  std::vector<Home> operands = {}, results = {};
+};
+
+} // namespace hlokit
