@@ -113,6 +113,17 @@ Probe Piece::probe() const {
   return probe;
 }
 
+Type Piece::operandType() const {
+  bool isOnlyWidened = inputs[0]->bits() < result->bits() &&
+                       llvm::all_of(
+                           steps,
+                           [&](Term *step) {
+                             return !llvm::is_contained(step->operands, inputs[0]) ||
+                                    (step->kind == Kind::Convert && step->type() == result->type());
+                           });
+  return (isOnlyWidened ? result : inputs[0])->type();
+}
+
 FloatType Piece::coarsestType() const {
   auto coarsest = cast<FloatType>(inputs[0]->type());
   for (Term *step : steps)

@@ -25,6 +25,10 @@ public:
     return llvm::any_of(steps, [](Term *step) { return isReduction(step->kind); });
   }
 
+  /// The type in which a composite takes the first input: the result's if the piece only ever
+  /// widens it to that, since kernels give the type that they get.
+  mlir::Type operandType() const;
+
   /// The float type with the fewest digits among its input's and its steps'.
   mlir::FloatType coarsestType() const;
 

@@ -113,6 +113,9 @@ Kind kindOf(Operation *op) {
   if (kind == Kind::Opaque || !llvm::all_of(op->getOperandTypes(), isPlainTensor) ||
       !isPlainTensor(op->getResult(0).getType()))
     return Kind::Opaque;
+  if (kind == Kind::Convert && !holdsFloats(op->getOperand(0).getType()) &&
+      holdsFloats(op->getResult(0).getType()))
+    return Kind::Indicator;
   bool isArithmetic = kind < Kind::Maximum || kind == Kind::Sum || kind == Kind::Dot;
   if (isArithmetic && !(llvm::all_of(op->getOperandTypes(), holdsFloats) &&
                         holdsFloats(op->getResult(0).getType())))

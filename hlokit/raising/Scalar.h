@@ -16,6 +16,8 @@ enum class Kind {
   Convert, Add, Subtract, Multiply, Divide, Negate, Square, Fma,
   Power, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log2, Log1p, Logistic, Tanh, Erf, Erfc,
   Floor, Abs, Sign, Maximum, Minimum, Clamp, Compare, Select, IsFinite, Not, And, Or,
+  // A boolean as the float 0 or 1.
+  Indicator,
   // Reductions. `Standardize` is the first result of a `batch_norm_training`.
   Sum, Largest, Smallest, Standardize,
   Dot,

@@ -74,7 +74,7 @@ class FormulaProgram(Writer):
                 return self.op("clamp", -limit, y, limit)
             case "select":
                 return self.op("select", self.op("compare LT,", y, limit), y, limit)
-            case "abs":
+            case "abs" if "softmax" not in self.name:  # +infinity is no score
                 return self.op("abs", y)
             case "zero" if hasattr(self, "x") and y.axes == self.axes:
                 return self.op("select", self.op("compare EQ,", self.x, self.pick(0, limit)), 1, y)
@@ -112,9 +112,8 @@ class FormulaProgram(Writer):
         return self.op("multiply", x, gate)
 
     def gelu(self, x):
-        cubic = self.step(
-            "add", x, self.step("multiply", self.step("multiply", self.op("multiply", x, x), x), 0.044715)
-        )
+        cube = self.step("multiply", self.op("multiply", x, x), x)
+        cubic = self.step("add", x, self.step("multiply", cube, 0.044715))
         return self.gated(x, self.sigmoid(self.step("multiply", cubic, 2 * math.sqrt(2 / math.pi))))
 
     def silu(self, x):

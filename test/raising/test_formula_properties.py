@@ -22,12 +22,12 @@ def is_as_good(actual, original, exact, program):
     def of_row(sizes):
         return sizes if program.name in ELEMENTWISE else sizes.max(program.axes.index("s"), keepdims=True)
 
-    # Attributes are in f32.
-    roundoff = max(float(ml_dtypes.finfo(DTYPES[program.element]).eps), 2**-21)
+    # Raising allows for constants that are written with five digits.
+    roundoff = max(float(ml_dtypes.finfo(DTYPES[program.element]).eps), 2**-19)
     finite = np.nan_to_num(exact, nan=0, posinf=0, neginf=0)
     slack = 4 * roundoff * (1 + of_row(abs(finite))) + 4 * of_row(np.where(original == exact, 0, abs(original - exact)))
     is_same = (actual == original) | (np.isnan(actual) & np.isnan(original))
-    has_overflowed = of_row(~np.isfinite(original) & (np.isfinite(exact) | np.isfinite(program.inputs[0])))
+    has_overflowed = of_row(~np.isfinite(original) & (np.isfinite(exact) | np.isnan(original)))
     is_near = (abs(actual - exact) <= slack) | (has_overflowed & (np.isfinite(actual) | ~np.isfinite(original)))
     return (is_same | is_near).all()
 

@@ -67,6 +67,7 @@ FOUND = {
     "leaky_absolute": (lambda x: 0.625 * x + 0.375 * abs(x), "8", "leaky_relu", {"slope": 0.25}),
     "leaky_by_masks": (lambda x: x * (x > 0) + 0.5 * x * (x <= 0), "8", "leaky_relu", {"slope": 0.5}),
     "hardswish_select": (lambda x: jnp.where(x < -3, 0, jnp.where(x > 3, x, x * (x + 3) / 6)), "8", "hardswish", {}),
+    "hardswish_five_digits": (lambda x: x * nn.relu6(x + 3) * 0.16667, "8", "hardswish", {}),
     "swish_quotient": (lambda x: x / (1 + jnp.exp(-2 * x)), "n", "swish", {"beta": 2}),
     "silu_mixed": (lambda x, y: (x * y) * nn.sigmoid(x), "4,8 8", "silu", {}),
     "silu_mixed_quotient": (lambda x, y: x / y / (1 + jnp.exp(-x)), "4,8 4,8", "silu", {}),
@@ -97,6 +98,7 @@ REFUSED = {
     "l2_epsilon_added": (lambda x: x / (length(x) + 1e-12), "4,8", ""),
     "l2_zero_guard": (lambda x: x / jnp.where(length(x) == 0, 1, length(x)), "4,8", ""),
     "hardswish_other_slope": (lambda x: x * jnp.clip(0.2 * x + 0.5, 0, 1), "8", ""),
+    "all_but_the_identity": (lambda x: jnp.where(x < 0, x * 1.000001, x), "8", ""),
     "relu": (nn.relu, "8", ""),
     "leaky_with_a_hole": (lambda x: jnp.where(abs(x - 1.2) < 1e-3, 0, x) + 0.2 * nn.relu(-x), "8", ""),
     "mean_by_another_size": (lambda x: x * lax.rsqrt(total(x * x) / x.shape[0] + 1e-5), "b,n", ""),
@@ -108,6 +110,24 @@ REFUSED = {
 def test_near_miss_is_refused(name, raise_and_check):
     function, shapes, held = REFUSED[name]
     assert list(raise_and_check(exported(function, shapes))[1]) == held.split()
+
+
+def wide(x):
+    return x.astype(jnp.float32)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, w: wide(x) * nn.sigmoid(wide(x)) + wide(w),
+        lambda x, w: wide(x) * lax.rsqrt(total(wide(x) ** 2) / 8 + 1e-5) * wide(w),
+        lambda x, w: wide(standard(x, -1)) * wide(w),
+    ],
+)
+def test_result_has_the_type_of_x(function, raise_and_check):
+    raised, _ = raise_and_check(exported(function, "4,8 8", jnp.bfloat16))
+    (composite,) = (op for op in raised.ops() if op.name == "stablehlo.composite")
+    assert composite.results[0].dtype == composite.operands[0].dtype
 
 
 def test_soft_cap_far_out_stays_outside():

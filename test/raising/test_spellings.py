@@ -363,7 +363,7 @@ def test_gradient_reads_intermediates(raise_and_check):
 
 def test_dynamic_shapes(raise_and_check):
     def layer(x, scale):
-        h = rotate_half(standardized(rms(x) * scale), jnp.cos(x[0]), jnp.sin(x[0]))
+        h = rotate_half(standardized(rms(x) * scale), jnp.cos(x.sum(0)), jnp.sin(x.sum(0)))
         return nn.silu(attend(h, h, h, lambda s: jnp.where(jnp.tri(x.shape[1], dtype=bool), s, -jnp.inf)))
 
     x = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, t, 8"), jnp.float32)

@@ -12,14 +12,8 @@ bool givesFloats(Operation *op) {
   return stablehlo::isTensorOf(op->getResult(0).getType(), stablehlo::Elements::Float);
 }
 
-/// More than sums and products: a curve, a corner, or a comparison taken as 0 or 1. Each formula
-/// has such an op, which is its anchor.
-bool isCurved(Kind kind, Operation *op) {
-  return isPointwise(kind) && givesFloats(op) &&
-         (kind > Kind::Fma ||
-          (kind == Kind::Convert &&
-           stablehlo::isTensorOf(op->getOperand(0).getType(), stablehlo::Elements::Bool)));
-}
+/// More than sums and products. Each formula has such an op, which is its anchor.
+bool isCurved(Kind kind) { return isPointwise(kind) && kind > Kind::Fma; }
 
 class ElementwiseMatcher {
 public:
@@ -28,11 +22,11 @@ public:
   void run() {
     SmallVector<Operation *> anchors = raiser.view().select([&](Operation *op) {
       trace(op);
-      return isCurved(facts.kindOf(op), op) && lineages.contains(op);
+      return isCurved(facts.kindOf(op)) && givesFloats(op) && lineages.contains(op);
     });
     // The latest first, so that no part of a long formula is taken for a whole one.
     std::reverse(anchors.begin(), anchors.end());
-    auto isAnchor = [&](Operation *op) { return isCurved(facts.kindOf(op), op); };
+    auto isAnchor = [&](Operation *op) { return isCurved(facts.kindOf(op)); };
     raiser.forEachAnchor(anchors, isAnchor, [&](Operation *anchor) {
       for (SmallVector<Operation *, 4> &roots = rootsOf[anchor]; !roots.empty();)
         if (Operation *root = roots.pop_back_val();
@@ -71,7 +65,7 @@ private:
       if (!own.origin || facts.positionOf(each.anchor) > facts.positionOf(own.anchor))
         own = each;
     }
-    if (isCurved(kind, op))
+    if (isCurved(kind) && givesFloats(op))
       own.anchor = op;
     lineages[op] = own;
     if (own.anchor && isPointwise(kind) && kind != Kind::Convert && givesFloats(op))
@@ -103,9 +97,9 @@ private:
 
   /// With a `factor`, the result is what is left without that.
   bool raiseTerm(Formula &formula, Term *result, Operation *anchor, const OuterFactor *factor) {
-    for (auto [x, reductions] : formula.cuts(result)) {
+    for (auto [input, reductions] : formula.cuts(result)) {
       std::optional<Piece> piece =
-          reductions == 0 ? Piece::withConverts(formula, x, result,
+          reductions == 0 ? Piece::withConverts(formula, input, result,
                                                 factor ? result : formula.narrowedTo(result))
                           : std::nullopt;
       if (!piece || llvm::none_of(piece->steps, [&](Term *step) { return step->op == anchor; }))
@@ -114,14 +108,15 @@ private:
       if (factor ? verdict.readings.empty() : !isKnownFormula(raiser, verdict))
         continue;
       const Reading &reading = verdict.readings[0];
-      if (factor && mayOverflow(formula, x, *factor))
+      if (factor && mayOverflow(formula, input, *factor))
         return raiser.refuse(reading.spec->name, "it could overflow without a factor within it");
       if (!isToRaise(raiser, *piece, reading))
         return false;
       CompositeInfo info = announceReading(raiser, *piece, reading);
       return raiser.replace(formula, *piece->result, [&](TermWriter &writer) {
         const Index &index = result->index;
-        Value value = emitUnary(writer, info, *piece, writer.fetch(piece->inputs[0], index));
+        Value x = writer.convert(writer.fetch(piece->inputs[0], index), piece->operandType());
+        Value value = emitUnary(writer, info, *piece, x);
         return Placed{factor ? factor->apply(writer, value, index) : value, index};
       });
     }

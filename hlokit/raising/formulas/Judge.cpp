@@ -60,6 +60,11 @@ void idealize(Trial &trial, FloatType coarsest) {
     APFloat rounded(exact);
     bool isInexact;
     rounded.convert(coarsest.getFloatSemantics(), APFloat::rmNearestTiesToEven, &isInexact);
+    // In a norm, five digits may be all that tells a mean from an unbiased one.
+    double lastDigit = std::pow(10, std::floor(std::log10(exact)) - 4);
+    if (trial.spec.reach == Reach::Element &&
+        written == float(std::round(exact / lastDigit) * lastDigit))
+      return true;
     return written == float(exact) || written == rounded.convertToDouble();
   };
   for (const Probe::Step &step : trial.candidate.steps)
@@ -102,6 +107,14 @@ void measureNumber(Trial &trial) {
       high = middle, highMiss = miss;
   }
   missAt(std::abs(highMiss) < std::abs(lowMiss) ? high : low);
+}
+
+/// Whether the number makes the formula all but a simpler one, as a swish with a huge beta is a
+/// relu.
+bool isDegenerate(const FormulaSpec &spec, float number) {
+  const catalogue::MeasuredNumber &range = spec.number;
+  return llvm::any_of(range.except, [&](float each) { return std::abs(number - each) < 5e-5; }) ||
+         (number != 0 && (number == range.lowest || number == range.highest));
 }
 
 /// The ways to take a piece's parameters as the scale and the bias of a formula.
@@ -176,10 +189,7 @@ Verdict Judge::decide(const Piece &piece, const Probe &probe, size_t lengths) co
         measureNumber(trial);
       reading.word = definition.word;
       reading.number = trial.number;
-      // At the end of its range, a swish is all but a relu.
-      if (llvm::is_contained(spec.number.except, reading.number) ||
-          (spec.reach == Reach::Element && reading.number != 0 &&
-           (reading.number == spec.number.lowest || reading.number == spec.number.highest)))
+      if (isDegenerate(spec, reading.number))
         continue;
 
       Difference difference = piece.hasReduction() ? compareOnRows(trial) : compareOnNumbers(trial);

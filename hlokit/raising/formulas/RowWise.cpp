@@ -35,10 +35,14 @@ public:
       Formula formula = newFormula();
       return raiseTerm(formula, formula.liftResult(root), nullptr);
     };
-    return llvm::any_of(roots, raiseWhole) ||
-           (!isKnown && llvm::any_of(llvm::reverse(roots), [&](Operation *root) {
-             return mayHoldOuterFactor(facts, root) && raiseWithoutFactorAt(root);
-           }));
+    if (llvm::any_of(roots, raiseWhole))
+      return true;
+    takesMixedTypes = true;
+    if (hasPassedOverMixedTypes && llvm::any_of(roots, raiseWhole))
+      return true;
+    return !isKnown && llvm::any_of(llvm::reverse(roots), [&](Operation *root) {
+      return mayHoldOuterFactor(facts, root) && raiseWithoutFactorAt(root);
+    });
   }
 
 private:
@@ -94,6 +98,10 @@ private:
       for (const Reading &reading : verdict.readings)
         if (std::optional<Placement> placement = place(raiser, formula, *piece, reading)) {
           isKnown = true;
+          if (!takesMixedTypes && piece->operandType() != piece->result->type()) {
+            hasPassedOverMixedTypes = true;
+            return false;
+          }
           return isToRaise(raiser, *piece, reading) &&
                  rewrite(formula, *piece, reading, *placement, lengths.size(), factor);
         }
@@ -210,7 +218,8 @@ private:
     };
     CompositeInfo info = announceReading(raiser, piece, reading, placement.attributes);
     return raiser.replace(formula, *piece.result, [&](TermWriter &writer) {
-      SmallVector<Placed, 3> operands = {{writer.fetch(piece.inputs[0], index), index}};
+      SmallVector<Placed, 3> operands = {
+          {writer.convert(writer.fetch(piece.inputs[0], index), piece.operandType()), index}};
       for (auto [number, input] : llvm::enumerate(parameters))
         operands.push_back({input != 0 ? writer.fetch(piece.inputs[input], placement.parameters)
                                        : writer.constant(piece.result->type(), neutral(number),
@@ -227,6 +236,8 @@ private:
   DenseSet<Operation *> &explained;
   /// Whether some piece was an operation, even one that is not to be raised.
   bool isKnown = false;
+  /// A result of another type than x is a last resort: the scale that promotes it can stay outside.
+  bool takesMixedTypes = false, hasPassedOverMixedTypes = false;
 };
 
 } // namespace
