@@ -22,7 +22,7 @@ def random_inputs(module):
             inputs.append(rng.random(shape) < 0.6)
             inputs[-1][..., :1] = True
         else:
-            values = rng.integers(1, 3, shape) if "int" in port.dtype else rng.normal(size=shape)
+            values = rng.integers(0, 2, shape) if "int" in port.dtype else rng.normal(size=shape)
             inputs.append(np.asarray(values).astype(port.dtype))
     return inputs
 

@@ -9,9 +9,9 @@ SIZES = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 1, "nu
 TEXT = SIZES | {"vocab_size": 8, "use_cache": False, "bos_token_id": 0, "eos_token_id": 0}
 ATTENTIONS = {"attention": 1, "softmax": 1}
 MODELS = {
-    "gpt2": (TEXT, {"layer_norm": 3, "gelu": 1}),
-    "llama": (TEXT | {"num_key_value_heads": 2}, {"rms_norm": 3, "silu": 1, "rope": 2}),
-    "bert": (TEXT, {"layer_norm": 3, "gelu": 1}),
+    "gpt2": (TEXT, {"layer_norm": 3, "gelu": 1, "embedding": 2}),
+    "llama": (TEXT | {"num_key_value_heads": 2}, {"rms_norm": 3, "silu": 1, "rope": 2, "embedding": 1}),
+    "bert": (TEXT, {"layer_norm": 3, "gelu": 1, "embedding": 3}),
     "vit": (SIZES | {"image_size": 16, "patch_size": 8}, {"layer_norm": 3, "gelu": 1}),
 }
 
