@@ -11,6 +11,7 @@
 #include "hlokit/ir/Callees.h"
 #include "hlokit/raising/Raise.h"
 #include "hlokit/rewrite/Guards.h"
+#include "hlokit/support/OtherDialects.h"
 #include "hlokit/support/Text.h"
 #include "hlokit/transforms/ChloLowering.h"
 #include "hlokit/transforms/Entry.h"
@@ -88,8 +89,14 @@ private:
 
   /// Leaves one public function, which takes arrays of known sizes and checks nothing.
   LogicalResult isolateEntry() {
-    HLOKIT_TRY(makeEntryMain(module));
-    entry = module.lookupSymbol<func::FuncOp>("main");
+    FailureOr<func::FuncOp> found = findEntryFunction(module);
+    HLOKIT_TRY(found);
+    entry = *found;
+    entry.setName("main");
+    entry.setPublic();
+    // A back end that is not among the engines may read attributes of its own dialects.
+    if (!target.engine.empty())
+      dropOtherAttributes(module);
     if (entry.isExternal())
       return entry.emitError("the entry function has no body");
     for (func::FuncOp function : module.getOps<func::FuncOp>())
@@ -177,6 +184,16 @@ private:
     return success();
   }
 
+  /// Under a name, what could be folded would be computed in every run.
+  LogicalResult inlineConstantComposites() {
+    entry.walk([](CompositeOp op) {
+      if (llvm::all_of(op.getOperands(), [](Value x) { return x.getDefiningOp<ConstantOp>(); }))
+        op->setDiscardableAttr(kObjection,
+                               StringAttr::get(op.getContext(), "its operands are constant"));
+    });
+    return inlineUnknown([](CompositeOp op) { return !op->hasAttr(kObjection); });
+  }
+
   LogicalResult name() {
     if (rules.empty())
       return inlineUnknown([](CompositeOp) { return false; });
@@ -186,6 +203,7 @@ private:
     module.walk([&](CompositeOp op) { raise.renamed.insert(op.getName()); });
     raising::raiseOperations(module, raise);
     HLOKIT_TRY(simplify());
+    HLOKIT_TRY(inlineConstantComposites());
     if (!target.weightBits.empty())
       note("activations quantized", targets::typeActivations(module));
     applyProfile(rules, module, [](CompositeOp op, const ProfileRule &, StringRef objection) {

@@ -61,7 +61,7 @@ def compile(entries: Sequence[Entry], path: Path) -> None:
 class Runner:
     def __init__(self, entry: Entry, path: Path) -> None:
         self._entry = entry
-        interpreter = Interpreter(model_path=os.fspath(path), num_threads=os.cpu_count())
+        interpreter = Interpreter(model_path=os.fspath(path), num_threads=len(os.sched_getaffinity(0)))
         self._run = interpreter.get_signature_runner(entry.name)
 
     def run(self, arrays: Sequence[Array]) -> list[Array]:

@@ -40,7 +40,8 @@ Expr remainderOfEqualSigns(Expr x, Expr y) {
 /// What is left after the remainder is a whole multiple of y. Each estimate of that in f32 is right
 /// to 22 bits, so three of them leave nothing.
 Expr longDivision(Expr x, Expr y) {
-  Type single = Float32Type::get(x.element().getContext());
+  Type single = x.scope->builder.getF32Type(), wide = x.scope->builder.getI64Type();
+  x = x.as(wide), y = y.as(wide);
   Expr rest = x - expr::apply("remainder", {x, y}), divisor = y.as(single);
   Expr quotient = Expr(0).like(x);
   for (int step = 0; step < 3; ++step) {
@@ -57,13 +58,20 @@ Expr roundHalvesAway(Expr x, Expr) {
   return select(x < 0, -rounded, rounded);
 }
 
+Expr rootOfMagnitude(Expr x, Expr) {
+  Expr root = expr::apply("cbrt", {abs(x)});
+  return select(x < 0, -root, root);
+}
+
 template <typename... Ops>
 bool isBoolean(Operation *op) {
   return isa<Ops...>(op) && gives<Elements::Bool>(op);
 }
 
-bool givesI64(Operation *op) {
-  return tensorType(op->getResult(0)).getElementType().isSignlessInteger(64);
+/// Whether i64 holds its result, and i32 may not.
+bool givesLong(Operation *op) {
+  Type element = tensorType(op->getResult(0)).getElementType();
+  return element.isSignlessInteger(64) || element.isUnsignedInteger(32);
 }
 
 /// Whether `value` is 0 or 1 by the way in which it was made.
@@ -110,11 +118,12 @@ constexpr NamedExpansion kArithmetic[] = {
     {"boolean_arithmetic", {"stablehlo.compare", testsSignOfBoolean, signOfBoolean}},
     {"boolean_arithmetic", {"", isBoolean<AddOp, MaxOp>, pointwise<either>}},
     {"boolean_arithmetic", {"", isBoolean<MulOp, MinOp>, pointwise<both>}},
+    {"cube_root", {"stablehlo.cbrt", gives<Elements::Float>, pointwise<rootOfMagnitude>}},
     {"integer_sign", {"stablehlo.abs", gives<Elements::Signed>, pointwise<magnitude>}},
     {"integer_sign", {"stablehlo.sign", gives<Elements::Signed>, pointwise<signOfInteger>}},
     {"integer_masks", {"stablehlo.and", hasFlagOperand, pointwise<commonLowestBit>}},
     {"integer_masks", {"stablehlo.or", hasFlagOperand, pointwise<withLowestBit>}},
-    {"long_division", {"stablehlo.divide", givesI64, pointwise<longDivision>}},
+    {"long_division", {"stablehlo.divide", givesLong, pointwise<longDivision>}},
     {"remainder",
      {"stablehlo.remainder", gives<Elements::Signed | Elements::Float>,
       pointwise<remainderOfEqualSigns>}},

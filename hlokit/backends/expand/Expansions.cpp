@@ -36,9 +36,9 @@ constexpr ExpandingPass kExpandingPasses[] = {
 };
 
 auto allExpansions() {
-  return llvm::concat<const NamedExpansion>(arithmeticExpansions(), convolutionExpansions(),
-                                            indexingExpansions(), shapeExpansions(),
-                                            sortExpansions());
+  return llvm::concat<const NamedExpansion>(
+      arithmeticExpansions(), convolutionExpansions(), indexingExpansions(), loopExpansions(),
+      reductionExpansions(), shapeExpansions(), sortExpansions());
 }
 
 bool isStaticAndPlain(Operation *op) {

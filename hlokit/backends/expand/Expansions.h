@@ -26,12 +26,17 @@ struct NamedExpansion {
 llvm::ArrayRef<NamedExpansion> arithmeticExpansions();
 llvm::ArrayRef<NamedExpansion> convolutionExpansions();
 llvm::ArrayRef<NamedExpansion> indexingExpansions();
+llvm::ArrayRef<NamedExpansion> loopExpansions();
+llvm::ArrayRef<NamedExpansion> reductionExpansions();
 llvm::ArrayRef<NamedExpansion> shapeExpansions();
 llvm::ArrayRef<NamedExpansion> sortExpansions();
 
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) {
   return mlir::stablehlo::tensorType(value).getShape();
 }
+
+/// The value that a reducer ignores; null if there is none that this knows.
+mlir::TypedAttr neutralElement(mlir::Region &region);
 
 /// `first`, and then the other dimensions in order.
 llvm::SmallVector<int64_t> leadingWith(llvm::ArrayRef<int64_t> first, int64_t rank);

@@ -1,4 +1,3 @@
-#include "hlokit/analysis/Reducers.h"
 #include "hlokit/backends/Layout.h"
 #include "hlokit/backends/expand/Expansions.h"
 #include "hlokit/rewrite/Expression.h"
@@ -82,25 +81,6 @@ Replacements scatterWithVectorsLast(TensorBuilder &builder, Operation *op) {
       op->getContext(), numbers.getUpdateWindowDims(), numbers.getInsertedWindowDims(), {}, {},
       numbers.getScatterDimsToOperandDims(), tensorType(indices).getRank() - 1));
   return copy.getResults();
-}
-
-/// The value that a reducer ignores; null if there is none that this knows.
-TypedAttr neutralElement(Region &region) {
-  Type element = getElementTypeOrSelf(region.getArgument(0));
-  std::optional<Reducer> reducer = recognizeReducer(region);
-  if (!reducer || !element.isIntOrFloat() || reducer == Reducer::Xor)
-    return nullptr;
-  bool isMaximum = reducer == Reducer::Maximum, isMinimum = reducer == Reducer::Minimum;
-  if (isa<FloatType>(element))
-    return FloatAttr::get(element, isMaximum   ? -expr::kInfinity
-                                   : isMinimum ? expr::kInfinity
-                                               : double(reducer == Reducer::Multiply));
-  unsigned width = element.getIntOrFloatBitWidth();
-  bool isUnsigned = element.isUnsignedInteger() || width == 1;
-  APInt value(width, reducer == Reducer::Multiply ? 1 : 0);
-  if (isMaximum || isMinimum)
-    value = (isMaximum ? APSInt::getMinValue : APSInt::getMaxValue)(width, isUnsigned);
-  return IntegerAttr::get(element, reducer == Reducer::And ? APInt::getAllOnes(width) : value);
 }
 
 /// Whether each index names one position of the input, where a whole slice is combined in.

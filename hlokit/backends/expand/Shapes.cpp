@@ -36,9 +36,16 @@ std::pair<Value, Value> matricesOf(TensorBuilder &builder, DotGeneralOp dot) {
 
 Replacements dotOfMatrices(TensorBuilder &builder, Operation *op) {
   auto [a, b] = matricesOf(builder, cast<DotGeneralOp>(op));
-  Type type = tensorType(a).clone({shapeOf(a)[0], shapeOf(a)[1], shapeOf(b)[1]});
-  auto copy = cast<DotGeneralOp>(copyWith(builder, op, {a, b}, type));
-  copy.setDotDimensionNumbersAttr(DotDimensionNumbersAttr::get(op->getContext(), 0, 0, 2, 2));
+  SmallVector<int64_t> shape = {shapeOf(a)[0], shapeOf(a)[1], shapeOf(b)[1]};
+  auto numbers = DotDimensionNumbersAttr::get(op->getContext(), 0, 0, 2, 2);
+  if (shape[0] == 1) {
+    shape.erase(shape.begin());
+    a = reshaped(builder, a, shapeOf(a).drop_front());
+    b = reshaped(builder, b, shapeOf(b).drop_front());
+    numbers = DotDimensionNumbersAttr::get(op->getContext(), {}, {}, 1, 1);
+  }
+  auto copy = cast<DotGeneralOp>(copyWith(builder, op, {a, b}, tensorType(a).clone(shape)));
+  copy.setDotDimensionNumbersAttr(numbers);
   return {reshaped(builder, copy, shapeOf(op->getResult(0)))};
 }
 
@@ -49,6 +56,14 @@ Replacements dotAsSum(TensorBuilder &builder, Operation *op) {
   Value products =
       builder.emit<MulOp>(left.getType(), left, builder.broadcast(b, sizes, {0, 2, 3}));
   return {reshaped(builder, builder.sum(products, 3), shapeOf(op->getResult(0)))};
+}
+
+/// Whether a side is one vector, within more than two dimensions of size 1.
+bool hasWrappedVector(Operation *op) {
+  return op->getNumOperands() == 2 && llvm::any_of(op->getOperands(), [](Value side) {
+           return shapeOf(side).size() > 3 &&
+                  llvm::count(shapeOf(side), 1) + 1 >= shapeOf(side).size();
+         });
 }
 
 bool isIntegerDot(Operation *op) {
@@ -91,6 +106,7 @@ Replacements transposeThenBroadcast(TensorBuilder &builder, Operation *op) {
 
 constexpr NamedExpansion kShapes[] = {
     {"permuting_broadcast", {"stablehlo.broadcast_in_dim", permutesToo, transposeThenBroadcast}},
+    {"vector_dot", {"stablehlo.dot_general", hasWrappedVector, dotOfMatrices}},
     {"integer_dot", {"stablehlo.dot_general", isIntegerDot, dotAsSum}},
     {"high_rank",
      {"stablehlo.dot_general",

@@ -17,22 +17,22 @@ module attributes {hlokit.target = {
             attributes = {dtype = "i4", narrow_range = false, scale = dense<1.0> : tensor<1xf32>,
                           zero_point = dense<0> : tensor<1xi64>}}],
 
-  // One may leave ops for those after it. Without `remainder`, the converter takes the sign of the
-  // divisor, and says nothing.
-  expand = ["quantized_arithmetic", "high_rank", "integer_dot", "transposed_convolution",
-            "clamped_indices", "sort", "combining_scatter", "scatter_vectors", "integer_masks",
-            "long_division", "remainder", "integer_sign", "round_away", "boolean_arithmetic",
-            "permuting_broadcast"],
+  // One may leave ops for those after it. Without remainder, cube_root and permuting_broadcast, the
+  // converter gives wrong values and says nothing.
+  expand = ["counted_loop", "quantized_arithmetic", "high_rank", "vector_dot", "integer_dot",
+            "transposed_convolution", "clamped_indices", "sort", "combining_scatter",
+            "scatter_vectors", "unusual_reduction", "integer_masks", "long_division", "remainder",
+            "integer_sign", "round_away", "cube_root", "boolean_arithmetic", "permuting_broadcast"],
 
   widen = [
     {from = [i1], to = i32, ops = ["xor", "compare", "clamp"]},
     {from = [i8, ui8, i16, ui16], to = i32,
      ops = ["add", "subtract", "multiply", "divide", "remainder", "power", "maximum", "minimum",
-            "negate", "compare", "clamp", "select", "reduce", "reduce_window", "pad", "reverse",
+            "negate", "compare", "clamp", "select", "reduce_window", "pad", "reverse",
             "dynamic_update_slice"]},
     {from = [i16, ui16], to = i32, ops = ["transpose", "dynamic_slice"]},
     {from = [ui32], to = i64,
-     ops = ["subtract", "remainder", "maximum", "minimum", "negate", "compare", "clamp", "reduce",
+     ops = ["subtract", "remainder", "maximum", "minimum", "negate", "compare", "clamp",
             "reduce_window", "pad", "reverse", "transpose", "gather", "dynamic_slice",
             "dynamic_update_slice"]},
     // The converter's one right shift follows the sign of the type.

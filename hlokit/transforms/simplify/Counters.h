@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/ir/Ops.h"
+#include "hlokit/transforms/TripCount.h"
 
 // Loops of the form `for (i = start; i < limit; ++i)`.
 
@@ -11,8 +11,5 @@ std::optional<llvm::APSInt> stepOf(mlir::stablehlo::WhileOp loop, unsigned lane)
 
 /// Such a loop is sure to end.
 bool isCounted(mlir::stablehlo::WhileOp loop);
-
-/// How often the body runs, where the start and the limit are constants.
-std::optional<double> tripCount(mlir::stablehlo::WhileOp loop);
 
 } // namespace hlokit::simplify
