@@ -5,7 +5,6 @@
 namespace hlokit {
 namespace {
 
-using products::Axis;
 using products::Problem;
 
 bool suitsLanes(const Problem &problem) {
@@ -17,13 +16,13 @@ bool suitsLanes(const Problem &problem) {
   if (k <= 128 / (m * n) || isBatchOfSmallMatrices(problem) || (n == 1 && k < 256))
     return true;
   // One row against dense columns is quicker in tiles, unless those are the patches of an image.
-  Axis last = problem.kept.innermost();
+  products::Axis last = problem.kept.innermost();
   return m == 1 && hasDenseLanes(problem) && (last.lhs != 0 || problem.columns.shape.size() > 1);
 }
 
 bool suitsDots(const Problem &problem) {
   int64_t m = problem.rows.size(), k = problem.summed.size();
-  Axis step = problem.summed.innermost();
+  products::Axis step = problem.summed.innermost();
   if (k < products::minDotLength)
     return false;
   return problem.columns.size() == 1 ||

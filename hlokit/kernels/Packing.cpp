@@ -197,6 +197,11 @@ std::byte *Scratch::reserve(int64_t bytes) {
 
 ByteOffsets OffsetTable::list(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
                               int64_t first, int64_t count) {
+  bool isEven = shape.size() == 1;
+  if (isEven && count > 1 && count <= evenCount && offsets[0] == first * strides[0] &&
+      offsets[1] - offsets[0] == strides[0])
+    return {offsets.data(), size_t(count)};
+  evenCount = isEven ? count : 0;
   if (offsets.size() < count)
     offsets.resize(count);
   listOffsets(shape, strides, first, count, offsets.data());

@@ -34,6 +34,8 @@ public:
 
 private:
   std::vector<int64_t> offsets;
+  /// How many of them are known to be evenly spaced, so that a loop need not list them anew.
+  int64_t evenCount = 0;
 };
 
 bool areSpacedBy(ByteOffsets offsets, int64_t stride);

@@ -82,9 +82,10 @@ template <typename Isa, typename Terms, int rows, int vectors>
   using Stored = typename Terms::Stored;
   constexpr int lanes = Isa::bytes / sizeof(Word);
   using V = Vector<Word, lanes>;
+  constexpr int rhsAhead = 768;
 
   int64_t count = tile.outRows.size(), known = tile.lhsRows.size();
-  const std::byte *lhs[rows], *next[8];
+  const std::byte *lhs[rows], *next[8] = {};
 #pragma GCC unroll 6
   for (int64_t i = 0; i < rows; ++i) {
     lhs[i] = tile.lhs + tile.lhsRows[std::min(i, count - 1)];
@@ -92,7 +93,8 @@ template <typename Isa, typename Terms, int rows, int vectors>
     for (int j = 0; j < vectors; ++j)
       __builtin_prefetch(tile.out + tile.outRows[std::min(i, count - 1)] + j * sizeof(V), 1);
   }
-  if constexpr (rows == tileRows)
+  bool hasNext = rows == tileRows && known > count;
+  if (hasNext)
     for (int64_t i = 0; i < 8; ++i)
       next[i] = tile.lhs + tile.lhsRows[std::min(tileRows + i % tileRows, known - 1)];
 
@@ -100,11 +102,11 @@ template <typename Isa, typename Terms, int rows, int vectors>
   for (size_t k = 0; k < tile.lhsSteps.size(); ++k) {
     const std::byte *rhs = tile.rhs + tile.rhsSteps[k];
     int64_t step = tile.lhsSteps[k];
-    if constexpr (rows == tileRows)
+    if (hasNext)
       __builtin_prefetch(next[k % 8] + step);
     if constexpr (Terms::prefetchesRhs)
       for (size_t line = 0; line < vectors * lanes * sizeof(Stored); line += 64)
-        __builtin_prefetch(rhs + 768 + line, 0, 2);
+        __builtin_prefetch(rhs + rhsAhead + line, 0, 2);
     V b[vectors];
 #pragma GCC unroll 4
     for (int j = 0; j < vectors; ++j)

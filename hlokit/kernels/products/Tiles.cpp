@@ -13,7 +13,7 @@ namespace hlokit::products {
 namespace {
 
 /// Less than this many multiplications are not worth waking a thread for.
-constexpr int64_t tiledGrain = 1 << 18;
+constexpr int64_t tiledGrain = 1 << 19;
 constexpr int64_t maxTaskRows = 1020;
 /// Rows of lhs are packed, and rows of the result put in their places, this many at a time.
 constexpr int64_t bandRows = 8 * tileRows;
@@ -83,8 +83,9 @@ struct Tiling {
     int64_t stripBytes = vectorBytes() == 64 ? 384 << 10 : 192 << 10;
     int64_t maxDepth = rowBytes / width * kernels.group, maxColumns = 1024;
     // Main memory is quick only while few rows are read at a time, and each for long.
-    if (inPlace && double(k) * n * problem.rhs.width > (1 << 20) && n > 2 * panelColumns) {
-      maxDepth = problem.rows.size() <= 2 ? 8 : 32;
+    isStreamed = inPlace && double(k) * n * problem.rhs.width > (1 << 20) && n > 2 * panelColumns;
+    if (isStreamed) {
+      maxDepth = problem.rows.size() > 2 ? 32 : panelColumns * problem.rhs.width < 128 ? 16 : 8;
       maxColumns = 4096;
     }
     depth = llvm::alignTo(evenPart(k, maxDepth), kernels.group);
@@ -96,6 +97,7 @@ struct Tiling {
   const KernelsByRows *inPlace;
   const TileKernels &kernels;
   int64_t panelColumns, stripColumns, depth;
+  bool isStreamed;
 };
 
 /// The working memory of one thread, which stays below a few megabytes.
@@ -237,9 +239,10 @@ private:
     }
     for (int64_t row = 0; row < band.count; row += tileRows) {
       int64_t count = std::min<int64_t>(tileRows, band.count - row);
-      tile.lhsRows = rows.slice(row);
+
       for (int64_t column = 0; column < n; column += tiling.panelColumns) {
-        bool isStaged = column >= firstStaged;
+        bool isStaged = column >= firstStaged, isLast = column + tiling.panelColumns >= n;
+        tile.lhsRows = isLast ? rows.slice(row) : rows.slice(row, count);
         tile.out = isStaged ? sums.bytes + (column - firstStaged) * width
                             : starts.out + outColumns[column];
         tile.outRows = (isStaged ? sums.rows : outRows).slice(band.first + row, count);
@@ -254,7 +257,7 @@ private:
     tile.rhs =
         isPacked ? strip + (column - firstPacked) * words * width : starts.rhs + rhsColumns[column];
     tile.rhsSteps = (isPacked ? panelSteps : rhsSteps).data();
-    if (isFull && !isPacked)
+    if (isFull && !isPacked && (tiling.isStreamed || problem.rhs.type != problem.out.type))
       return (*tiling.inPlace)(tile);
     kernels.byVectors[(isFull ? kernels.vectors : ceilDivide(n - column, kernels.lanes)) - 1](tile);
   }
