@@ -10,7 +10,11 @@ namespace {
 
 /// An op's name or a custom call's target, and the elementwise op of one operand that it means.
 constexpr std::pair<StringLiteral, StringLiteral> kSpellings[] = {
-    {"mhlo.erf", "chlo.erf"}, {"mhlo.tan", "stablehlo.tan"}, {"chlo.tan", "stablehlo.tan"}};
+    {"mhlo.erf", "chlo.erf"},
+    {"mhlo.tan", "stablehlo.tan"},
+    {"chlo.tan", "stablehlo.tan"},
+    {"cpu_lgamma_ffi", "chlo.lgamma"},
+    {"cpu_digamma_ffi", "chlo.digamma"}};
 
 /// Of the CHLO ops that become composites, those that are not functions of one tensor.
 constexpr StringLiteral kChloOfOtherForms[] = {"chlo.mulhi",     "chlo.next_after",

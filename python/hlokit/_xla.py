@@ -58,6 +58,9 @@ class XlaProgram:
             # XLA has no scaled or sparse dot_general there.
             module = module.transform("stablehlo-compatibility-expander{target=1.25.0}")
         artifact = module.serialize(newest_shared_version(), True)
+        # The newest Shardy aborts the process on shardings that are only in the older form.
+        if b"mhlo.sharding" in artifact and b"sdy.sharding" not in artifact and b"xla.sdy." not in artifact:
+            options.executable_build_options.use_shardy_partitioner = False
         # jaxlib's LAPACK calls crash unless JAX has lowered one before, which does this.
         if b"lapack_" in artifact or b"blas_" in artifact:
             lapack.prepare_lapack_call("getrf_ffi", np.dtype(np.float32))

@@ -59,6 +59,17 @@ def test_calls_for_other_platforms_are_no_obstacle(engine, is_wide):
     np.testing.assert_allclose(result, matrix * np.linalg.eigvalsh(matrix), rtol=1e-5)
 
 
+def test_a_sharded_export_from_the_newest_jax_runs():
+    module = hlokit.load(FROZEN.with_name("sharded.jax"))
+    np.testing.assert_array_equal(module.run(np.float32([1, 2, 10, 20]))[0], [11, 22])
+
+
+@pytest.mark.parametrize("function", [jax.lax.lgamma, jax.lax.digamma])
+def test_special_functions_that_jax_lowers_to_custom_calls(function):
+    module = hlokit.parse(jax.jit(function).lower(X + 0.25).as_text())
+    np.testing.assert_allclose(module.run(X + 0.25)[0], function(X + 0.25), atol=1e-5)
+
+
 def test_it_is_compared_on_the_cpu_and_with_the_inputs_that_jax_takes():
     module = hlokit.load(FROZEN)
     for inputs in (None, [5 * X, 7 * X, X]):
@@ -126,7 +137,7 @@ def test_saved_text_keeps_the_names_of_arguments(tmp_path, opt):
 
 def test_transform_gives_an_export_like_any_other():
     def function(tree, unused):
-        return {"y": jax.nn.silu(tree["x"]).sum()}
+        return {"y": (tree["x"] / (1 + jnp.exp(-tree["x"]))).sum()}
 
     exported = export(function, {"x": X}, X, platforms=("tpu", "cpu"))
     raised = transform(exported, "hlokit-raise-composites")
@@ -144,7 +155,7 @@ def test_on_symbolic_shapes_composites_become_calls():
         return jax.nn.silu(jax.lax.erf(x)), jax.lax.top_k(x, 1)[0]
 
     exported = export(function, jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32))
-    with pytest.warns(UserWarning, match=r"so hlokit\.silu became calls"):
+    with pytest.warns(UserWarning, match=r"so hlokit\.silu, hlokit\.top_k became calls"):
         raised = transform(exported, "hlokit-raise-composites")
     for actual, expected in zip(raised.call(X), function(X), strict=True):
         np.testing.assert_allclose(actual, expected, rtol=1e-6)
