@@ -199,6 +199,8 @@ def test_extract_reaches_into_loops_and_says_what_is_missing():
 def test_built_in_back_ends_run(name):
     if name == "litert" and not (os.environ.get("HLOKIT_LITERT_PYTHON") or importlib.util.find_spec("ai_edge_litert")):
         pytest.skip("HLOKIT_LITERT_PYTHON names no Python with LiteRT")
+    if name == "iree" and not importlib.util.find_spec("iree"):
+        pytest.skip("the environment of the newest JAX has no IREE")
     result = hlokit.check(chain(["sine", "add", "tanh"]), name, trials=1)
     assert result, result.report
 

@@ -4,7 +4,6 @@ import io
 import subprocess
 from pathlib import Path
 
-import jax
 import numpy as np
 import pytest
 from jax.interpreters import mlir
@@ -18,7 +17,9 @@ OPT = Path(__file__).resolve().parents[2] / "build/bin/hlokit-opt"
 @pytest.mark.parametrize("shape", [(2,), (8,), (9,), (101,), (16, 16), (3, 5, 7), (300, 301)])
 def test_text_and_bytecode_go_both_ways(shape):
     mask = np.random.default_rng(0).random(shape) < 0.5
-    theirs = jax.jit(lambda: mask).lower().compiler_ir()
+    theirs = ir.Module.parse(
+        constant(mask.tobytes().hex(), f"tensor<{'x'.join(map(str, shape))}xi1>"), mlir.make_ir_context()
+    )
     bytecode = io.BytesIO()
     theirs.operation.write_bytecode(bytecode)
     for form in (str(theirs).encode(), bytecode.getvalue()):

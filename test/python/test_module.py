@@ -1,5 +1,6 @@
 """Reading, rewriting and saving through the Python package."""
 
+import importlib.util
 import os
 import pickle
 import subprocess
@@ -120,6 +121,7 @@ def test_the_extension_shows_only_its_entry_point():
 
 
 @pytest.mark.parametrize("order", ["hlokit, torch, jax", "jax, torch, hlokit"])
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the environment of the newest JAX has no PyTorch")
 def test_any_import_order_works(order):
     script = f"""import {order}
 text = jax.jit(lambda x: x * 2).lower(1.0).as_text()

@@ -1,11 +1,9 @@
 """Looking into a module, and rewriting it with callbacks."""
 
 import gc
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,7 +61,12 @@ def test_ops_come_in_order_with_their_edges(module):
     assert multiply.operands == (tanh.results[0],) * 2 and multiply.operands[0].owner == module.ops()[1]
     assert len({*ops, *module.ops()}) == len(ops) and tanh != hlokit.parse(PROGRAM).ops()[1] and tanh != 1
     weights = dot.operands[1]
-    assert (weights.owner, weights.shape, weights.dtype, weights.type) == (None, (2, None), "bfloat16", "tensor<2x?xbf16>")
+    assert (weights.owner, weights.shape, weights.dtype, weights.type) == (
+        None,
+        (2, None),
+        "bfloat16",
+        "tensor<2x?xbf16>",
+    )
 
 
 def test_attributes_need_no_parsing(module):
@@ -76,7 +79,9 @@ def test_attributes_need_no_parsing(module):
 
 
 def test_a_vast_splat_takes_no_memory():
-    (constant, _) = hlokit.parse("func.func @f() { stablehlo.constant dense<7> : tensor<1000000x1000000xi8> return }").ops()
+    (constant, _) = hlokit.parse(
+        "func.func @f() { stablehlo.constant dense<7> : tensor<1000000x1000000xi8> return }"
+    ).ops()
     assert constant.attributes["value"][-1, -1] == 7
 
 
@@ -159,7 +164,7 @@ def test_a_replacement_brings_its_meshes_weights_and_recursion(module):
           return %2 : !v
         }
         {-# dialect_resources: { builtin: { w: "0x040000000000803F00000040" } } #-}""")
-    replaced = module.replace("stablehlo.exponential", lambda op: other)
+    replaced = module.replace("stablehlo.exponential", lambda op, given=other: given)
     del other
     assert all(part in replaced.text() for part in ('<@grow_0, [{"x"}]>', "sdy.mesh @grow_0", "call @outside"))
     np.testing.assert_array_equal(named(replaced, "constant")[-1].attributes["value"], [1, 2])
@@ -225,5 +230,4 @@ def test_nothing_here_imports_torch():
 module = hlokit.parse({PROGRAM!r})
 module.wrap(lambda op: ("a.b", op.attributes)).replace("a.b", lambda op: None).ops()
 assert not {{"torch", "jax"}} & set(sys.modules)"""
-    path = Path(__file__).parents[2] / "python"
-    subprocess.run([sys.executable, "-c", script], check=True, env={**os.environ, "PYTHONPATH": str(path)})
+    subprocess.run([sys.executable, "-c", script], check=True)
