@@ -25,7 +25,7 @@ Example:
   hlokit prepare saved_model --for litert --shape input_ids=1x64 -o model.mlirbc
   hlokit check model.mlirbc --backend litert
 
-  --for NAME          A profile's file, or one of: {0}
+  --for NAME          A profile's file, or one of:{0}
   -o OUT              Text for a name in .mlir or for "-". For the back end's own kind of file, such
                       as .tflite or .vmfb, what its installed compiler makes. Otherwise an artifact.
                       Without -o, there is only the report.

@@ -62,7 +62,11 @@ CASES = {
     "cube_root": (lax.cbrt, floats(9)),
     "rounding": (lax.round, np.arange(-3, 3, 0.25, np.float32)),
     "integer_dot": (jnp.matmul, integers(2, 3, 4), integers(2, 4, 5)),
-    "vector_dot": (lambda a, b: jnp.tensordot(a, b, 1), floats(1, 1, 1, 4), floats(4, 4)),
+    "vector_dot": (
+        lambda a, b: [jnp.tensordot(a, x, 1) for x in (b, ODD.astype("f4"))],
+        floats(1, 2, 1, 4),
+        floats(4, 4),
+    ),
     "high_rank": (lambda x: [x @ x, jnp.pad(x, 1)], floats(*[2] * 6)),
     "permuting_broadcast": (lambda x: lax.broadcast_in_dim(x.T, (2, 3, 3), (1, 2)), floats(3, 3)),
     "sorts": (

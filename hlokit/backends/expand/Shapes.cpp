@@ -36,16 +36,9 @@ std::pair<Value, Value> matricesOf(TensorBuilder &builder, DotGeneralOp dot) {
 
 Replacements dotOfMatrices(TensorBuilder &builder, Operation *op) {
   auto [a, b] = matricesOf(builder, cast<DotGeneralOp>(op));
-  SmallVector<int64_t> shape = {shapeOf(a)[0], shapeOf(a)[1], shapeOf(b)[1]};
-  auto numbers = DotDimensionNumbersAttr::get(op->getContext(), 0, 0, 2, 2);
-  if (shape[0] == 1) {
-    shape.erase(shape.begin());
-    a = reshaped(builder, a, shapeOf(a).drop_front());
-    b = reshaped(builder, b, shapeOf(b).drop_front());
-    numbers = DotDimensionNumbersAttr::get(op->getContext(), {}, {}, 1, 1);
-  }
-  auto copy = cast<DotGeneralOp>(copyWith(builder, op, {a, b}, tensorType(a).clone(shape)));
-  copy.setDotDimensionNumbersAttr(numbers);
+  Type type = tensorType(a).clone({shapeOf(a)[0], shapeOf(a)[1], shapeOf(b)[1]});
+  auto copy = cast<DotGeneralOp>(copyWith(builder, op, {a, b}, type));
+  copy.setDotDimensionNumbersAttr(DotDimensionNumbersAttr::get(op->getContext(), 0, 0, 2, 2));
   return {reshaped(builder, copy, shapeOf(op->getResult(0)))};
 }
 
@@ -58,12 +51,13 @@ Replacements dotAsSum(TensorBuilder &builder, Operation *op) {
   return {reshaped(builder, builder.sum(products, 3), shapeOf(op->getResult(0)))};
 }
 
-/// Whether a side is one vector, within more than two dimensions of size 1.
-bool hasWrappedVector(Operation *op) {
-  return op->getNumOperands() == 2 && llvm::any_of(op->getOperands(), [](Value side) {
-           return shapeOf(side).size() > 3 &&
-                  llvm::count(shapeOf(side), 1) + 1 >= shapeOf(side).size();
-         });
+/// Whether a side is `[1, n, 1, k]`, as in decoding one token, in a dot with no batch.
+bool hasWrappedRows(Operation *op) {
+  auto isWrapped = [](Value side) {
+    return shapeOf(side).size() == 4 && shapeOf(side)[0] == 1 && shapeOf(side)[2] == 1;
+  };
+  return op->getNumOperands() == 2 && llvm::any_of(op->getOperands(), isWrapped) &&
+         cast<DotGeneralOp>(op).getDotDimensionNumbers().getLhsBatchingDimensions().empty();
 }
 
 bool isIntegerDot(Operation *op) {
@@ -106,7 +100,7 @@ Replacements transposeThenBroadcast(TensorBuilder &builder, Operation *op) {
 
 constexpr NamedExpansion kShapes[] = {
     {"permuting_broadcast", {"stablehlo.broadcast_in_dim", permutesToo, transposeThenBroadcast}},
-    {"vector_dot", {"stablehlo.dot_general", hasWrappedVector, dotOfMatrices}},
+    {"vector_dot", {"stablehlo.dot_general", hasWrappedRows, dotOfMatrices}},
     {"integer_dot", {"stablehlo.dot_general", isIntegerDot, dotAsSum}},
     {"high_rank",
      {"stablehlo.dot_general",
