@@ -66,8 +66,10 @@ def main(engine: str, action: str = "", *files: str) -> int:
         print(f"it lacks the package {missing}")
         return 1
     try:
-        if action:
-            {"check": _check, "compile": _compile}[action](engine, *files)
+        if action == "check":
+            _check(engine, *files)
+        elif action == "compile":
+            _compile(engine, *files)
     except hlokit.Error as error:
         print(error, file=sys.stderr)
         # As a shell reports a signal.

@@ -14,6 +14,7 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -143,9 +144,10 @@ def install(engine: str) -> str:
     return f"pip install 'hlokit[{engine}]'"
 
 
-def _answer(engine: str, path: Path, requests: IO[bytes], replies: IO[bytes]) -> None:
+def _answer(engine: str, path: Path, requests: BufferedReader, replies: IO[bytes]) -> None:
     runner = None
-    while requests.peek(1):  # type: ignore[attr-defined]
+    reply: tuple[str | None, Any]
+    while requests.peek(1):
         kind, content = pickle.load(requests)
         try:
             back_end = importlib.import_module(f"hlokit._{engine}")
@@ -155,7 +157,7 @@ def _answer(engine: str, path: Path, requests: IO[bytes], replies: IO[bytes]) ->
                 runner = runner or back_end.Runner(content[0], path)
                 reply = None, runner.run(content[1])
         except Error as error:
-            reply = str(error), None  # type: ignore[assignment]
+            reply = str(error), None
         pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
 
@@ -166,5 +168,5 @@ def serve() -> None:
     os.dup2(2, 1)
     # An interrupt is for the caller to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _answer(sys.argv[1], Path(sys.argv[2]), sys.stdin.buffer, replies)
+    _answer(sys.argv[1], Path(sys.argv[2]), os.fdopen(0, "rb"), replies)
     os._exit(0)
