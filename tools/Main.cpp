@@ -19,14 +19,15 @@ Usage: hlokit COMMAND [options]
 
   info FILE             Verify; print the signature, op counts and tree of composites
   run FILE              Run on arrays from .npy or .npz files, or on random ones
-  prepare FILE --for B  Make a program ready for a back end, or compile it there
+  prepare FILE          Make a program ready for a back end, or compile it there
   diff A B              Say whether two programs compute the same, and where they first differ
   check FILE            Hold a back end to the interpreter; cut out what it gets wrong
   extract FILE -o DIR   Save a test case for each distinct composite or op
   view FILE -o OUT.svg  Draw the graph, with composites as nested boxes
   opt, translate        The same as hlokit-opt and hlokit-translate
 
-A program is text, MLIR bytecode or a portable artifact; "-" is standard input.
+A program is text, MLIR bytecode, a portable artifact, a saved jax.export.Exported or an
+export folder; "-" is standard input.
 Each command has its own --help. --version prints the version.
 
 Example:

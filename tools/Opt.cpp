@@ -25,6 +25,7 @@ FILE is text, MLIR bytecode, a portable artifact, a saved jax.export.Exported or
 export folder; the default is standard input.
 
 Composites:
+  --hlokit-prepare=for=NAME               All that a back end needs, in one step
   --hlokit-build-composites               From boundary markers (strict)
   --hlokit-raise-composites               From known operations such as gelu and attention
                                           (only, except, profile, patterns, explain)
@@ -38,14 +39,14 @@ Shapes:
   --stablehlo-refine-shapes               Carry static shapes through the program
   --stablehlo-canonicalize-dynamism       Replace dynamic ops by static ones
   --stablehlo-check-shape-assertions      Check and remove JAX's shape assertions
-  --hlokit-check-guards                   Decide the guards of a PyTorch export that are static
-  --hlokit-strip-guards                   Remove them all
-  --hlokit-isolate-guards                 Keep nothing else
-  --hlokit-annotate-inferred-types        Show what each op's shape function gives
 
 Other passes:
-  --hlokit-strip-shardings                Leave a program for one device, without Shardy
+  --stablehlo-target-independent-optimization  Fold constants and simplify
+  --stablehlo-compatibility-expander      Rewrite what an older version lacks (target)
+  --stablehlo-legalize-quant-to-math      Replace quantized types by integers
   --chlo-legalize-to-stablehlo            Lower CHLO ops
+  --hlokit-strip-shardings                Leave a program for one device, without Shardy
+  --hlokit-strip-guards                   Remove the checks of a PyTorch export
   --canonicalize, --cse, --inline, --symbol-dce, --strip-debuginfo
 
 Options:

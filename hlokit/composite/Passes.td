@@ -58,8 +58,8 @@ def DefineCompositesPass : CompositePass<"hlokit-define-composites"> {
 def RaiseCompositesPass : CompositePass<"hlokit-raise-composites"> {
   let summary = "Finds known operations in a program with no markers, and makes them composites";
   let description = [{
-    Raises gelu, silu, softmax, rms_norm, layer_norm, rope and attention to `hlokit.*` composites,
-    by what the ops compute rather than by how they are spelled.
+    Raises the [operations of the catalogue](operations.md) to `hlokit.*` composites, by what the
+    ops compute rather than by how they are spelled.
   }];
   let options = [
     ListOption<"only", "only", "std::string", "The operations to raise; all if there are none">,
