@@ -75,7 +75,8 @@ def measure(folder: str) -> None:
     interpreters = {path.stem: Interpreter(os.fspath(path), num_threads=1) for path in Path(folder).glob("*.tflite")}
     for name, each in interpreters.items():
         each.allocate_tensors()
-        each.set_tensor(each.get_input_details()[0]["index"], eager["x"])
+        (port,) = each.get_input_details()
+        each.set_tensor(port["index"], eager["x"].astype(port["dtype"]))  # litert-torch narrows int64.
         each.invoke()
         logits = each.get_tensor(each.get_output_details()[0]["index"])
         np.testing.assert_allclose(logits, eager["logits"], atol=1e-3 * np.abs(eager["logits"]).max(), err_msg=name)
