@@ -101,7 +101,9 @@ def generate(
     if tokens.ndim != 1 or not len(tokens):
         raise ValueError(f"a prompt is a list of at least one token, but this has the shape {list(tokens.shape)}")
     known, token = tokens[:-1], int(tokens[-1])
-    length = program.inputs("prefill")[0].shape[1]
+    _, length = program.inputs("prefill")[0].shape or (None, None)
+    if not length:
+        raise ValueError("generate needs a program from export_language_model, whose prefill has a static length")
     for start in range(0, len(known), length):
         # Padding does no harm: no token attends to a later one, and decoding writes over it.
         piece = known[start : start + length]

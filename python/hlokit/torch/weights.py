@@ -40,7 +40,8 @@ def refuse_traced_constants(exported: torch.export.ExportedProgram) -> None:
 def _are_equal(a: torch.Tensor, b: torch.Tensor) -> bool:
     if (a.shape, a.dtype) != (b.shape, b.dtype) or a.is_meta or b.is_meta:
         return False
-    return np.array_equal(*(to_numpy(x).reshape(-1).view(np.uint8) for x in (a.contiguous(), b.contiguous())))
+    first, second = (to_numpy(x.contiguous()).reshape(-1).view(np.uint8) for x in (a, b))
+    return np.array_equal(first, second)
 
 
 class Weights:

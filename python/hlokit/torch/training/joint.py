@@ -87,14 +87,17 @@ def _joint_function(
 
 
 def _trace(function: Callable[..., Any], examples: Sequence[Any], table: dict[Any, Any]) -> fx.GraphModule:
-    with detect_fake_mode(examples), enable_python_dispatcher(), fx.traceback.preserve_node_meta():
+    mode = detect_fake_mode(examples)
+    assert mode is not None
+    with mode, enable_python_dispatcher(), fx.traceback.preserve_node_meta():
         return make_fx(lambda *arguments: function(*arguments), table)(*examples)
 
 
 def _with_graph(
     exported: torch.export.ExportedProgram, joint: fx.GraphModule, names: Sequence[str]
 ) -> torch.export.ExportedProgram:
-    gradients = joint.graph.output_node().args[0][-len(names) :]
+    outputs: Any = joint.graph.output_node().args[0]
+    gradients = outputs[-len(names) :]
     specs = [
         OutputSpec(
             OutputKind.GRADIENT_TO_PARAMETER, TensorArgument(node.name) if node else ConstantArgument("", None), name

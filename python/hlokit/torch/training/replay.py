@@ -25,7 +25,8 @@ Values = dict[fx.Node, Any]
 class Replay(fx.Interpreter):
     def run_nodes(self, nodes: Sequence[fx.Node], regions: Sequence[Region], values: Values, marks: bool) -> None:
         """Adds to `values`. Without `marks`, only the backward passes of the regions become composites."""
-        starts, done = {region.nodes[0]: region for region in regions}, set()
+        starts = {region.nodes[0]: region for region in regions}
+        done: set[fx.Node] = set()
         for node in nodes:
             if node in done:
                 continue
