@@ -101,12 +101,12 @@ def against_xla(model: Model) -> Iterator[Row]:
         module = hlokit.parse(model.text)
         return lambda: module.run(*model.inputs)[0]
 
-    first = best_in_turns(lambda: load_in_hlokit()(), lambda: load_in_xla()(), 10)
+    first = best_in_turns(lambda: load_in_hlokit()(), lambda: load_in_xla()(), 3)
     yield Row(f"Text to first result: {model.name}", *first, "XLA")
 
     ours, theirs = load_in_hlokit(), load_in_xla()
     expect_same(ours(), theirs())
-    yield Row(f"Steady state: {model.name}", *best_in_turns(ours, theirs, 20), "XLA")
+    yield Row(f"Steady state: {model.name}", *best_in_turns(ours, theirs, 10), "XLA")
 
 
 def largest_live_bytes(text: str) -> int:

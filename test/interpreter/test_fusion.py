@@ -52,9 +52,10 @@ def test_attention_never_holds_all_scores_or_its_whole_mask(function, is_raised)
     tokens = 4100
     q = np.random.default_rng(0).standard_normal((1, tokens, 2, 4), "float32")
     module = hlokit.parse(jax.jit(function).lower(q).as_text())
-    (result,) = (module.transform("hlokit-raise-composites") if is_raised else module).run(
-        q, memory_limit=tokens**2 // 2
-    )
+    if is_raised:
+        module = module.transform("hlokit-raise-composites")
+        assert module.composites()
+    (result,) = module.run(q, memory_limit=tokens**2 // 2)
     # Under a causal mask, the first tokens do not depend on the rest.
     (start,) = hlokit.parse(jax.jit(function).lower(q[:, :200]).as_text()).run(q[:, :200])
     np.testing.assert_allclose(result[:, :200], start, rtol=1e-4, atol=1e-5)
