@@ -4,6 +4,7 @@
 #include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Guards.h"
 #include "hlokit/raising/Axes.h"
+#include "hlokit/raising/DynamicSizes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -163,7 +164,8 @@ ArrayRef<func::CallOp> EqualSizes::callsOf(func::FuncOp function) {
 
 bool EqualSizes::haveEqualOrigins(SizeSource a, SizeSource b) {
   a = originOf(a), b = originOf(b);
-  if (a == b)
+  bool areNumbers = a.dimension == kNoDimension && b.dimension == kNoDimension;
+  if (a == b || (areNumbers && fingerprintOf(a.value) == fingerprintOf(b.value)))
     return true;
   auto first = dyn_cast<BlockArgument>(a.value), second = dyn_cast<BlockArgument>(b.value);
   if (budget <= 0 || !first || !second || first.getOwner() != second.getOwner())
