@@ -103,8 +103,7 @@ std::optional<Tensor> KnownTensors::compute(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op)) {
     if (!isa<DenseElementsAttr>(constant.getValue()))
       return std::nullopt;
-    if (constant.getValue().size() > maxStoredElements)
-      weights.insert(value);
+
     return Tensor::fromAttribute(constant.getValue());
   }
   if (auto iota = dyn_cast<IotaOp>(op))
@@ -113,19 +112,24 @@ std::optional<Tensor> KnownTensors::compute(Operation *op) {
     return counting(value, iota.getIotaDimension());
   if (std::optional<SmallVector<int64_t>> kept = keptDimensions(op)) {
     std::optional<Tensor> operand = of(op->getOperand(0));
-    if (weights.contains(op->getOperand(0)))
-      weights.insert(value);
+
     return operand ? std::optional(rearranged(*operand, *kept, rankOf(value))) : std::nullopt;
   }
-  if (!isRunnable(op))
+  if (!isRunnable(op) || llvm::any_of(op->getOperands(), weightsIn))
     return std::nullopt;
   Tensors operands;
   for (Value operand : op->getOperands())
-    if (std::optional<Tensor> tensor = of(operand); tensor && !weights.contains(operand))
+    if (std::optional<Tensor> tensor = of(operand))
       operands.push_back(std::move(*tensor));
     else
       return std::nullopt;
   return runOnRepeated(op, operands);
+}
+
+ElementsAttr weightsIn(Value value) {
+  auto constant = Spread(value).source.getDefiningOp<ConstantOp>();
+  ElementsAttr stored = constant ? constant.getValue() : nullptr;
+  return stored && stored.size() > maxStoredElements && !stored.isSplat() ? stored : nullptr;
 }
 
 std::vector<double> numbersOf(const Tensor &tensor) {

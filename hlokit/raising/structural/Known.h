@@ -21,9 +21,11 @@ private:
 
   const Facts &facts;
   llvm::DenseMap<mlir::Value, std::optional<Tensor>> known;
-  /// Stored tensors of many elements, and views of them.
-  llvm::DenseSet<mlir::Value> weights;
 };
+
+/// The stored tensor of many elements that `value` is a view of; null if there is none. Making a
+/// `Tensor` of one may copy it.
+mlir::ElementsAttr weightsIn(mlir::Value value);
 
 /// The elements in row-major order.
 std::vector<double> numbersOf(const Tensor &tensor);

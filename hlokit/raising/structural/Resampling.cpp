@@ -29,6 +29,15 @@ std::optional<int64_t> onlyLongDimension(const Tensor &tensor) {
                             : llvm::find_if(tensor.shape, isLong) - tensor.shape.begin();
 }
 
+/// A model's weights are told from a resize's by their first few, without loading the rest.
+bool mayBeShares(ElementsAttr stored) {
+  constexpr int looked = 256;
+  auto floats = dyn_cast<DenseFPElementsAttr>(stored);
+  return floats && std::all_of(floats.begin(), floats.begin() + looked, [](const APFloat &weight) {
+           return weight.isZero() || !weight.isNegative();
+         });
+}
+
 void noteWeights(Resampling &resampling, Value weights) {
   auto type = cast<FloatType>(getElementTypeOrSelf(beforeWidening(weights)));
   resampling.roundoff = std::max(resampling.roundoff, std::exp2(1.0 - type.getFPMantissaWidth()));
@@ -294,6 +303,8 @@ std::optional<Tensor> resamplingMatrix(KnownTensors &known, DotGeneralOp op, uns
   if (!isTensorOf(weights.getType(), Elements::Float, 2) || contracted.size() != 1 ||
       !numbers.getLhsBatchingDimensions().empty() || !op.isPlain() ||
       !llvm::all_of(shapeOf(weights), isFollowable))
+    return std::nullopt;
+  if (ElementsAttr stored = weightsIn(weights); stored && !mayBeShares(stored))
     return std::nullopt;
   std::optional<Tensor> matrix = known.of(weights);
   if (!matrix)

@@ -30,6 +30,11 @@ def test_one_wrong_weight_is_no_resize(seed):
     assert not names(raised_soundly(from_jax(lambda x: x @ matrix, [x]), [x]))
 
 
+def test_a_large_stored_matrix_is_read():
+    matrix, x = np.repeat(np.eye(200, dtype="f4"), 2, 1), floats(2, 200)
+    assert names(raised_soundly(from_jax(lambda x: x @ matrix, [x]), [x])) == {"resize": 1}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_avg_pool(seed):
     rng = np.random.default_rng(seed)
