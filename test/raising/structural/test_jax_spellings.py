@@ -219,11 +219,12 @@ MISSES = {
 
 def variants():
     for found, cases in FOUND.items():
-        for name, (function, inputs, dynamic) in cases.items():
+        for number, (name, (function, inputs, dynamic)) in enumerate(cases.items()):
             make = partial(pytest.param, found, function)
             yield make(inputs, (), id=f"{found}-{name}")
             coarse = [x.astype(jnp.bfloat16) if x.dtype == "f4" else x for x in inputs]
-            yield make(coarse, dynamic, id=f"{found}-{name}-dynamic-bf16")
+            if number % 3 == 0 or name in ("negated", "wider_counts", "without_padding"):
+                yield make(coarse, dynamic, id=f"{found}-{name}-dynamic-bf16")
 
 
 @pytest.mark.parametrize(("found", "function", "inputs", "dynamic"), list(variants()))

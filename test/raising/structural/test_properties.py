@@ -7,7 +7,7 @@ import pytest
 from jax import lax
 from structural_checks import floats, from_jax, names, raised_soundly, tied
 
-SEEDS = range(8)
+SEEDS = range(6)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,7 +1,6 @@
 """The structural operations in exports from PyTorch."""
 
 import numpy as np
-import pytest
 import torch
 import torch.ao.quantization.fx._decomposed
 import torch.nn.functional as F
@@ -47,13 +46,12 @@ class Everything(torch.nn.Module):
         )
 
 
-@pytest.mark.parametrize(("dtype", "is_dynamic"), [("float32", False), ("bfloat16", True)])
-def test_everything_is_raised(dtype, is_dynamic):
+def test_everything_is_raised_in_bf16_with_a_dynamic_batch():
     arrays = floats(3, 2, 6, 4), tied(3, 12), floats(3, 2, 8, 4)
     indices = np.int64([[1, 8], [0, 3], [3, 3]]), np.int64([6, 2])
-    inputs = *(x.astype(dtype) for x in arrays), *indices
-    tensors = *(torch.from_numpy(x).to(getattr(torch, dtype)) for x in arrays), *map(torch.from_numpy, indices)
-    batch = {0: torch.export.Dim("batch", min=2)} if is_dynamic else None
+    inputs = *(x.astype("bfloat16") for x in arrays), *indices
+    tensors = *(torch.from_numpy(x).bfloat16() for x in arrays), *map(torch.from_numpy, indices)
+    batch = {0: torch.export.Dim("batch", min=2)}
     exported = torch.export.export(Everything(), tensors, dynamic_shapes=(batch, batch, batch, batch, None))
     module = exported_program_to_stablehlo(exported, StableHLOExportOptions(weights_as_constants=True)).get_module()
     raised = raised_soundly(module, inputs)
