@@ -150,8 +150,8 @@ template <typename P, typename T>
   if (plan.isInverse) {
     points[0] = {first.re + points[length].re, first.re - points[length].re};
   } else {
-    points[0] = {first.re + first.im, {}};
-    points[length] = {first.re - first.im, {}};
+    points[0] = {first.re + first.im, decltype(P::im){}};
+    points[length] = {first.re - first.im, decltype(P::im){}};
   }
   for (int64_t k = 1; k <= length / 2; ++k) {
     P &low = points[plan.isInverse ? plan.places[k] : k];
