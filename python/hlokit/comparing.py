@@ -143,7 +143,8 @@ def check(
     if isinstance(module, Case):
         if inputs is not None:
             raise ValueError("a case brings its own inputs")
-        module, inputs, expected = module.module, module.inputs, module.expected
+        inputs, expected = module.inputs, module.expected
+        module = module.module
     module, inputs = module._as_called(inputs)
     options = _options(
         inputs, seed=seed, trials=trials, trial=trial, dynamic_size=dynamic_size, atol=atol, rtol=rtol, timeout=timeout
