@@ -66,4 +66,4 @@ def rows() -> Iterator[Row]:
     yield Row("Raise a decoder of 480 layers", large, large_parsing, "parsing it")
     yield Row("Raise a decoder of 480 layers", large, small, "48 layers")
     yield Row("Parse a decoder of 480 layers", large_parsing, small_parsing, "48 layers")
-    yield Row("Decompositions of 480 layers", large_count, small_count, "48 layers", "functions", "1")
+    yield Row("Decompositions of 480 layers", large_count, small_count, "48 layers", "functions")

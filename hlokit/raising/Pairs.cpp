@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -115,6 +116,62 @@ std::optional<Window> windowOf(Operation *op) {
                        numbers.getOffsetDims());
 }
 
+Value beforeLayoutOps(Value value) {
+  for (int steps = 0; steps < 8 && isLayout(value.getDefiningOp()); ++steps)
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+bool isImaginaryUnit(Value value) {
+  SplatElementsAttr splat;
+  if (!matchPattern(beforeLayoutOps(value), m_Constant(&splat)) ||
+      !isa<ComplexType>(splat.getElementType()))
+    return false;
+  auto number = splat.getSplatValue<std::complex<APFloat>>();
+  return number.real().isZero() && number.imag().isExactlyValue(1);
+}
+
+/// Of `a + 1j * b`, where a and b are converted to complex numbers.
+SmallVector<Value, 2> partsOfSum(AddOp sum) {
+  auto realOf = [](Value value) -> Value {
+    auto convert = value.getDefiningOp<ConvertOp>();
+    auto type = cast<ComplexType>(getElementTypeOrSelf(value));
+    return convert && getElementTypeOrSelf(convert.getOperand()) == type.getElementType()
+               ? convert.getOperand()
+               : Value();
+  };
+  if (auto product = sum.getRhs().getDefiningOp<MulOp>())
+    for (unsigned side : {0, 1})
+      if (isImaginaryUnit(product->getOperand(side)))
+        return {realOf(sum.getLhs()), realOf(product->getOperand(1 - side))};
+  return {};
+}
+
+/// b of `Part(1j) * b`; otherwise null.
+template <typename Part>
+Value timesPartOfUnit(Value value) {
+  if (auto product = value.getDefiningOp<MulOp>())
+    for (unsigned side : {0, 1})
+      if (auto part = beforeLayoutOps(product->getOperand(side)).template getDefiningOp<Part>();
+          part && isImaginaryUnit(part.getOperand()))
+        return product->getOperand(1 - side);
+  return nullptr;
+}
+
+/// JAX 0.12 writes `a + 1j * b` as `complex(a + real(t), imag(t))`, with t = `complex(0 * b, 1 *
+/// b)`.
+SmallVector<Value, 2> withoutExpandedUnit(ComplexOp number) {
+  auto sum = number.getLhs().getDefiningOp<AddOp>();
+  auto real = sum ? sum.getRhs().getDefiningOp<RealOp>() : nullptr;
+  auto imaginary = number.getRhs().getDefiningOp<ImagOp>();
+  if (real && imaginary && real.getOperand() == imaginary.getOperand())
+    if (auto turned = real.getOperand().getDefiningOp<ComplexOp>())
+      if (Value b = timesPartOfUnit<ImagOp>(turned.getRhs());
+          b && b == timesPartOfUnit<RealOp>(turned.getLhs()))
+        return {sum.getLhs(), b};
+  return {number.getLhs(), number.getRhs()};
+}
+
 } // namespace
 
 bool isSlicing(Operation *op) { return isa_and_present<SliceOp, RealDynamicSliceOp, GatherOp>(op); }
@@ -131,34 +188,16 @@ SmallVector<Value, 2> interleavedParts(ScatterOp second) {
 }
 
 SmallVector<Term *, 2> complexParts(Formula &formula, Term *number) {
-  auto operand = [&](Term *term, unsigned position) {
-    Value value = term->op->getOperand(position);
-    return shapeOf(value) == shapeOf(term->value) ? formula.lift({value, term->index}) : nullptr;
-  };
-  auto realOf = [&](Term *term) -> Term * {
-    Term *source = term && isa_and_present<ConvertOp>(term->op) ? operand(term, 0) : nullptr;
-    return source && source->type() == cast<ComplexType>(term->type()).getElementType() ? source
-                                                                                        : nullptr;
-  };
-  auto isImaginaryUnit = [](Term *term) {
-    SplatElementsAttr splat;
-    if (!term || !matchPattern(term->value, m_Constant(&splat)))
-      return false;
-    auto value = splat.getSplatValue<std::complex<APFloat>>();
-    return value.real().isZero() && value.imag().isExactlyValue(1);
-  };
-
-  SmallVector<Term *, 2> parts;
-  if (isa_and_present<ComplexOp>(number->op))
-    parts = {operand(number, 0), operand(number, 1)};
-  if (Term *product = isa_and_present<AddOp>(number->op) ? operand(number, 1) : nullptr;
-      product && isa_and_present<MulOp>(product->op))
-    for (unsigned side : {0, 1})
-      if (isImaginaryUnit(operand(product, side)))
-        parts = {realOf(operand(number, 0)), realOf(operand(product, 1 - side))};
-  if (llvm::is_contained(parts, nullptr))
-    parts.clear();
-  return parts;
+  SmallVector<Value, 2> parts;
+  if (auto made = dyn_cast_if_present<ComplexOp>(number->op))
+    parts = withoutExpandedUnit(made);
+  else if (auto sum = dyn_cast_if_present<AddOp>(number->op))
+    parts = partsOfSum(sum);
+  auto fits = [&](Value part) { return part && shapeOf(part) == shapeOf(number->value); };
+  if (!llvm::all_of(parts, fits))
+    return {};
+  return llvm::map_to_vector<2>(parts,
+                                [&](Value part) { return formula.lift({part, number->index}); });
 }
 
 bool isSameValue(Value a, Value b, int depth) {

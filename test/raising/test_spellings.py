@@ -76,10 +76,10 @@ def rotate_every_two(x, cos, sin):
     return x * jnp.repeat(cos, 2, -1) + turned * jnp.repeat(sin, 2, -1)
 
 
-def rotate_gathered(x, cos, sin, odd=(1, 3, 5, 7)):
+def rotate_gathered(x, cos, sin, even=(0, 2, 4, 6)):
     a, b = (
         x.at[..., np.array(picked)].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        for picked in ((0, 2, 4, 6), odd)
+        for picked in (even, np.add(even, 1))
     )
     return jnp.stack([a * cos - b * sin, b * cos + a * sin], -1).reshape(x.shape)
 
@@ -276,7 +276,7 @@ NEAR_MISSES = {
     "rms_of_another_value": (lambda x, y: x * lax.rsqrt(mean(y * y) + 1e-6), "4x8 4x8", ""),
     "batch_norm": (lambda x, w: standardized(x, (0, 2)) * w[:, None], "2x4x6 4", ""),
     "rope_without_sign": (lambda *xs: rotate_half(*xs, sign=1), "5x8 5x8 5x8", ""),
-    "rope_gathered_unevenly": (lambda *xs: rotate_gathered(*xs, odd=(1, 3, 7, 5)), "5x8 5x4 5x4", ""),
+    "rope_gathered_unevenly": (lambda *xs: rotate_gathered(*xs, even=(0, 2, 6, 4)), "5x8 5x4 5x4", ""),
     "rope_of_two_values": (unrelated_halves, "5x8 5x8 5x8 5x8", ""),
     "attention_over_queries": (lambda *xs: attend(*xs, axis=-2), SQUARE, "softmax"),
     "attention_transposed_weights": (lambda q, k, v: nn.softmax(q @ k.mT).mT @ v, SQUARE, "softmax"),
