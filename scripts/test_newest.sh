@@ -29,4 +29,4 @@ mapfile -t tests < <(grep -rlE --include='test_*.py' 'jax|xla' test | sort |
   xargs grep -LE '^ *(import|from) (hlokit\.)?(torch|iree)')
 # Raising misses these two spellings as this JAX writes them.
 "$python" -m pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=loadfile "${tests[@]}" \
-  -k 'not gelu_normal_cdf and not rope_complex_sum' "$@"
+  -k 'not gelu_normal_cdf' "$@"
