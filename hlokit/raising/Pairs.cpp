@@ -1,7 +1,7 @@
 #include "hlokit/raising/Pairs.h"
 
-#include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Constants.h"
+#include "hlokit/raising/Folding.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -13,28 +13,10 @@ namespace {
 
 constexpr int64_t maxIndices = 4096;
 
-bool makesIndices(Operation *op) {
-  return isa<ConstantOp, IotaOp, AddOp, MulOp, ConvertOp, BroadcastInDimOp, ReshapeOp,
-             ConcatenateOp>(op);
-}
-
 /// Null unless a few small ops compute the indices from constants.
-ElementsAttr foldIndices(Value value, int depth = 5) {
-  Operation *op = value.getDefiningOp();
-  auto type = dyn_cast<RankedTensorType>(value.getType());
-  if (!op || depth < 0 || !makesIndices(op) || !type || !type.hasStaticShape() ||
-      llvm::any_of(
-          type.getShape(), [](int64_t size) { return size > maxIndices; }) ||
-      type.getRank() > 2 || type.getNumElements() > maxIndices)
-    return nullptr;
-  if (auto constant = dyn_cast<ConstantOp>(op))
-    return constant.getValue();
-  SmallVector<ElementsAttr> operands;
-  for (Value operand : op->getOperands())
-    if (!operands.emplace_back(foldIndices(operand, depth - 1)))
-      return nullptr;
-  FailureOr<SmallVector<DenseElementsAttr>> results = evaluateConstants(op, operands);
-  return succeeded(results) ? ElementsAttr(results->front()) : nullptr;
+ElementsAttr foldIndices(Value value) {
+  ElementsAttr indices = computeFromConstants(value, {.mostElements = maxIndices});
+  return indices && indices.size() <= maxIndices ? indices : nullptr;
 }
 
 /// The window that a gather or a scatter reaches, if it indexes one dimension of `whole` in even
@@ -205,7 +187,9 @@ bool isSameValue(Value a, Value b, int depth) {
     return true;
   Operation *left = a.getDefiningOp(), *right = b.getDefiningOp();
   return depth > 0 && left && right && left->getName() == right->getName() &&
-         (isLayout(left) || isSlicing(left) || makesIndices(left) || isa<CosineOp, SineOp>(left)) &&
+         (isLayout(left) || isSlicing(left) ||
+          isa<ConstantOp, IotaOp, AddOp, MulOp, ConvertOp, BroadcastInDimOp, ReshapeOp,
+              ConcatenateOp, CosineOp, SineOp>(left)) &&
          a.getType() == b.getType() && left->getAttrDictionary() == right->getAttrDictionary() &&
          llvm::equal(left->getOperands(), right->getOperands(),
                      [&](Value x, Value y) { return isSameValue(x, y, depth - 1); });

@@ -8,7 +8,7 @@
 #include "hlokit/raising/attention/Diagonals.h"
 
 #include "hlokit/ir/Constants.h"
-#include "hlokit/raising/attention/Folding.h"
+#include "hlokit/raising/Folding.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -19,6 +19,12 @@ using namespace mlir::stablehlo;
 
 namespace hlokit::raising {
 namespace {
+
+ElementsAttr computeMaskPart(Raiser &raiser, Value value) {
+  return computeFromConstants(value, {.mostElements = 1 << 22, .calleeOf = [&](Operation *op) {
+                                        return raiser.calleeOf(op);
+                                      }});
+}
 
 constexpr int64_t lowestDiagonal = std::numeric_limits<int64_t>::min();
 
@@ -145,7 +151,7 @@ public:
     Reading reading = readOp(cast<OpResult>(value), at, frame, mayCompute && !isStatic);
     if (!reading.line && reading.diagonals.empty() &&
         ((isStatic && mayCompute) || value.getDefiningOp<ConstantOp>()))
-      if (ElementsAttr elements = computeFromConstants(raiser, value))
+      if (ElementsAttr elements = computeMaskPart(raiser, value))
         return readElements(elements, at);
     return reading;
   }
@@ -206,7 +212,7 @@ private:
 
     auto slice = dyn_cast<SliceOp>(op);
     auto integers = [&](unsigned operand) {
-      return integersOf(computeFromConstants(raiser, op->getOperand(operand)));
+      return integersOf(computeMaskPart(raiser, op->getOperand(operand)));
     };
     auto starts = slice ? llvm::to_vector(slice.getStartIndices()) : integers(1);
     auto strides = slice                      ? llvm::to_vector(slice.getStrides())

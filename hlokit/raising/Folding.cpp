@@ -1,6 +1,7 @@
-#include "hlokit/raising/attention/Folding.h"
+#include "hlokit/raising/Folding.h"
 
 #include "hlokit/interpreter/Interpreter.h"
+#include "hlokit/raising/Raiser.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -8,18 +9,17 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-constexpr int64_t maxComputedElements = 1 << 22;
-
-bool isSmall(Type type) {
+bool hasAtMost(int64_t mostElements, Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   std::optional<int64_t> count =
       tensor && tensor.hasStaticShape() ? checkedProduct(tensor.getShape()) : 0;
-  return count > 0 && count <= maxComputedElements;
+  return count > 0 && count <= mostElements;
 }
 
 /// Whether the op is quick, and gives the same results on every device and in every run.
-bool isComputable(Operation *op) {
-  return llvm::all_of(op->getResultTypes(), isSmall) &&
+bool isComputable(Operation *op, int64_t mostElements) {
+  return llvm::all_of(op->getResultTypes(),
+                      [&](Type type) { return hasAtMost(mostElements, type); }) &&
          (isLayout(op) ||
           isa<ConstantOp, IotaOp, CompareOp, SelectOp, ConvertOp, ClampOp, AddOp, SubtractOp, MulOp,
               DivOp, RemOp, NegOp, AbsOp, SignOp, FloorOp, MinOp, MaxOp, AndOp, OrOp, XorOp, NotOp,
@@ -30,7 +30,7 @@ bool isComputable(Operation *op) {
 /// Computes the values of one function, or of one call from `caller`. A dry run only finds out
 /// whether that can be done, and gives null elements.
 struct ConstantScope {
-  Raiser &raiser;
+  const FoldingReach &reach;
   bool isDryRun;
   int &budget;
   Operation *call = nullptr;
@@ -53,11 +53,12 @@ struct ConstantScope {
     unsigned number = cast<OpResult>(value).getResultNumber();
     if (auto constant = dyn_cast<ConstantOp>(op))
       return constant.getValue();
-    if (func::FuncOp callee = raiser.calleeOf(op); callee && callee.getBody().hasOneBlock())
-      return ConstantScope{raiser, isDryRun, budget, op, this}.compute(
+    if (func::FuncOp callee = reach.calleeOf ? reach.calleeOf(op) : nullptr;
+        callee && callee.getBody().hasOneBlock())
+      return ConstantScope{reach, isDryRun, budget, op, this}.compute(
           callee.front().back().getOperand(number));
-    if (op->walk([](Operation *each) {
-            return WalkResult(success(isComputable(each)));
+    if (op->walk([&](Operation *each) {
+            return WalkResult(success(isComputable(each, reach.mostElements)));
           }).wasInterrupted())
       return std::nullopt;
 
@@ -76,10 +77,10 @@ struct ConstantScope {
 
 } // namespace
 
-ElementsAttr computeFromConstants(Raiser &raiser, Value value) {
+ElementsAttr computeFromConstants(Value value, const FoldingReach &reach) {
   auto run = [&](bool isDryRun) {
     int budget = 200;
-    return ConstantScope{raiser, isDryRun, budget}.compute(value);
+    return ConstantScope{reach, isDryRun, budget}.compute(value);
   };
   return run(true) ? run(false).value_or(nullptr) : nullptr;
 }
