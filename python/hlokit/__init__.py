@@ -2,8 +2,7 @@
 
 from hlokit._core import Error, Op, Value
 from hlokit.comparing import Case, Check, Diff, Place, check, diff, extract
-from hlokit.module import Composite, Module, Port, load, parse
-from hlokit.preparing import Prepared, save_entries
+from hlokit.module import Composite, Module, Port, Prepared, load, parse, save_entries
 from hlokit.raising import Pattern, raise_composites
 
 __all__ = [

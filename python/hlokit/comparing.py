@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from hlokit import _core
 from hlokit._arrays import Array
-from hlokit.module import Module, _file_name
+from hlokit._paths import file_name
+from hlokit.module import Module
 
 Backend = str | Callable[[Module, list[Array]], Any]
 """`"xla"`, `"iree"`, `"litert"`, a shell command, or a function from a module and its inputs to its results."""
@@ -28,11 +29,11 @@ class Case:
 
     @staticmethod
     def load(folder: str | os.PathLike[str]) -> "Case":
-        return _case(_core.load_case(_file_name(folder)))
+        return _case(_core.load_case(file_name(folder)))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes program.mlir, inputs.npz and expected.npz."""
-        _core.save_case(self.module._core, {"inputs": self.inputs, "expected": self.expected}, _file_name(folder))
+        _core.save_case(self.module._core, {"inputs": self.inputs, "expected": self.expected}, file_name(folder))
 
 
 @dataclass(frozen=True)
@@ -150,8 +151,8 @@ def check(
         inputs, seed=seed, trials=trials, trial=trial, dynamic_size=dynamic_size, atol=atol, rtol=rtol, timeout=timeout
     )
     options |= {"expected": expected, "progress": progress, "python": os.fsencode(sys.executable)}
-    options["output"] = b"" if output is None else _file_name(output)
-    fields = _core.check(module._core, _file_name(backend) if isinstance(backend, str) else _asking(backend), options)
+    options["output"] = b"" if output is None else file_name(output)
+    fields = _core.check(module._core, file_name(backend) if isinstance(backend, str) else _asking(backend), options)
     fields["case"] = fields["case"] and _case(fields["case"])
     fields["places"] = [Place(*place) for place in fields["places"]]
     return Check(**_with_trials(fields))

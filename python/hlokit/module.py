@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from hlokit import _core
 from hlokit._arrays import Array
 from hlokit._engine import Engine, PreparedProgram
+from hlokit._paths import file_name
 from hlokit._rewriting import Choice, checked_choice
-from hlokit.preparing import Prepared
 
 Kernel = Callable[..., Any]
 """Gets operands as read-only arrays and attributes as keywords, and returns an array or a tuple of them."""
@@ -75,7 +75,7 @@ class Module:
         shapes: Mapping[int | str, Sequence[int]] | None = None,
         dynamic_size: int | None = None,
         keep: Sequence[str] = (),
-    ) -> Prepared:
+    ) -> "Prepared":
         """Does all that a back end needs. `backend` names a shipped profile, such as "litert", or a profile's file.
 
         `shapes` fixes those of arguments, by name or position, and `dynamic_size` all other dynamic sizes. `keep`
@@ -85,7 +85,7 @@ class Module:
             raise ValueError(f"dynamic_size must be positive, not {dynamic_size}")
         texts = [f"{key}={'x'.join(map(str, shape))}" for key, shape in (shapes or {}).items()]
         names = [keep] if isinstance(keep, str) else list(keep)
-        core, preparation = _core.prepare(self._core, _file_name(backend), texts, dynamic_size or 0, names)
+        core, preparation = _core.prepare(self._core, file_name(backend), texts, dynamic_size or 0, names)
         return Prepared(Module(core), preparation)
 
     def composites(self) -> list[Composite]:
@@ -136,7 +136,7 @@ class Module:
         """Replaces a file atomically: with an artifact if there is a target or the name ends in .mlirbc, .bytecode
         or .bc, and otherwise with text. By default an artifact has locations and text has none."""
         is_artifact = target is not None or os.fsdecode(path).lower().endswith(_ARTIFACT_SUFFIXES)
-        self._core.save(_file_name(path), is_artifact, target or "", is_artifact if locations is None else locations)
+        self._core.save(file_name(path), is_artifact, target or "", is_artifact if locations is None else locations)
 
     def run(
         self,
@@ -240,9 +240,51 @@ class Module:
         ]
 
 
+class Left(NamedTuple):
+    """Composites of one name that became plain ops for one reason."""
+
+    name: str
+    reason: str
+    uses: int
+
+
+class Prepared:
+    """What `Module.prepare` gives: the new `module`, and what was done to it."""
+
+    def __init__(self, module: Module, preparation: _core.Preparation) -> None:
+        self.module = module
+        self._preparation = preparation
+        self.report = preparation.describe()
+        """What `hlokit prepare` prints."""
+        self.named = dict(preparation.named())
+        """How often the back end will see each of its composites and custom calls."""
+        self.left = [Left(*row) for row in preparation.left()]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Replaces a file atomically: with text if its name ends in .mlir, with what the installed back end compiles
+        if it ends as that back end's files do (.tflite, .vmfb), and otherwise with an artifact."""
+        kind = self._preparation.output_kind(self.module._core, os.fsencode(path))
+        if kind == "compiled":
+            save_entries({"main": self}, path)
+        elif kind == "text":
+            self.module.save(path)
+        else:
+            self._preparation.save_artifact(self.module._core, file_name(path))
+
+    def __str__(self) -> str:
+        return self.report
+
+
+def save_entries(entries: Mapping[str, Prepared], path: str | os.PathLike[str]) -> None:
+    """Compiles programs into one .tflite file, with a signature for each name. Equal weights are stored once."""
+    from hlokit._compiling import compile_entries
+
+    compile_entries({name: (entry.module._core, entry._preparation) for name, entry in entries.items()}, path)
+
+
 def load(path: str | os.PathLike[str], function: str | None = None) -> Module:
     """Opens a file in any form that `parse` reads, whatever its name, or an export folder."""
-    return Module(_core.load(_file_name(path), function or ""))
+    return Module(_core.load(file_name(path), function or ""))
 
 
 def parse(program: str | bytes) -> Module:
@@ -250,10 +292,3 @@ def parse(program: str | bytes) -> Module:
     if isinstance(program, str):
         program = program.encode()
     return Module(_core.parse(program if isinstance(program, bytes) else memoryview(program).tobytes()))
-
-
-def _file_name(path: str | os.PathLike[str]) -> bytes:
-    name = os.fsencode(path)
-    if b"\0" in name:
-        raise ValueError("a path cannot hold a null character")
-    return b"./-" if name == b"-" else name

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from hlokit._arrays import dtype_named
-from hlokit.module import Port
-from hlokit.preparing import Prepared, save_entries
+from hlokit.module import Port, Prepared, save_entries
 from hlokit.torch.calling import Program
 from hlokit.torch.function import Function
 
