@@ -95,10 +95,11 @@ double fitSampling(Resize &resize, Value x, const Resampling &resampling) {
 
 /// Heads are repeated and rows are picked along one axis too, and an interpolation of any kind
 /// starts with lookups.
-bool isOnlyLookup(const Resize &resize, const Resamplings &all, Operation *anchor) {
+bool isOnlyLookup(const Resize &resize, Value x, const Resamplings &all, Operation *anchor) {
   if (resize.isLinear)
     return false;
-  if (resize.axes.size() == 1 && (isLayout(anchor) || resize.axes[0] == 0 || resize.sizes[0] == 1))
+  if (resize.axes.size() == 1 &&
+      (isLayout(anchor) || resize.axes[0] == 0 || resize.sizes[0] < shapeOf(x)[resize.axes[0]]))
     return true;
   auto isSum = [](auto &each) { return isa_and_present<AddOp>(each.first.getDefiningOp()); };
   auto goesOn = [&](Operation *user) {
@@ -119,7 +120,8 @@ std::optional<Resize> findResize(Search &search, KnownTensors &known, Value x, O
       if (resize->axes.size() > 1 || resampling.roundoff > 0)
         search.raiser.refuse("resize", "its weights are neither those of the nearest element nor "
                                        "linear ones without antialiasing, under any sampling");
-    } else if (!isOnlyLookup(*resize, all, anchor) && (!best || resize->merit() >= best->merit())) {
+    } else if (!isOnlyLookup(*resize, x, all, anchor) &&
+               (!best || resize->merit() >= best->merit())) {
       best = resize;
     }
   }
