@@ -13,9 +13,11 @@ TOPICS = (
     "raising",
     "shapes",
     "simplify",
+    "comparing",
     "interpreter",
     "export",
     "models",
+    "backends",
 )
 
 if __name__ == "__main__":
