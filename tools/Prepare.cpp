@@ -13,7 +13,7 @@ using namespace mlir;
 namespace hlokit::tools {
 namespace {
 
-constexpr StringRef kPrepareHelp =
+constexpr const char *kPrepareHelp =
     R"(Does all that a back end needs: fixes sizes, finds known operations and gives them its names, inlines
 what it does not know, expands what it cannot take, and simplifies. It reports what was named, and
 what was left and why.
@@ -72,9 +72,8 @@ LogicalResult prepare(CommandLine line, MLIRContext &context) {
   cl::opt<bool> bakes("bake", cl::init(true)), explains("explain");
   cl::list<std::string> shapes("shape"), keep("keep");
   cl::opt<unsigned> dynamicSize("dynamic-size");
-  parseOptions(
-      line,
-      llvm::formatv(kPrepareHelp.data(), "\n" + std::string(22, ' ') + shippedProfiles()).str());
+  parseOptions(line,
+               llvm::formatv(kPrepareHelp, "\n" + std::string(22, ' ') + shippedProfiles()).str());
 
   // Faults in the options are reported before the long work.
   FailureOr<BackEndProfile> profile = loadProfile(backEnd, &context);

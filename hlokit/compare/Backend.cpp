@@ -114,7 +114,8 @@ FailureOr<Backend> makeBackend(StringRef nameOrCommand, StringRef python,
                                std::function<bool()> isCancelled, MLIRContext *context) {
   FailureOr<std::string> command = nameOrCommand.str();
   if (auto engines = shippedEngines(context); engines.contains(nameOrCommand)) {
-    HLOKIT_TRY(command = builtInCommand(nameOrCommand, python, context));
+    command = builtInCommand(nameOrCommand, python, context);
+    HLOKIT_TRY(command);
     *command += " check {program} {inputs} {outputs}";
   } else if (!nameOrCommand.contains("{outputs}")) {
     return emitError(UnknownLoc::get(context))

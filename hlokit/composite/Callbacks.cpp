@@ -57,18 +57,18 @@ LogicalResult checkSignature(Operation *op, StringRef name, func::FuncOp functio
   if (llvm::equal(op->getOperandTypes(), function.getArgumentTypes(), alwaysFits) &&
       llvm::equal(op->getResultTypes(), function.getResultTypes(), mayFit))
     return success();
-  return emitError(op->getLoc())
-         << "cannot replace " << name << ", which has the type "
-         << FunctionType::get(op->getContext(), op->getOperandTypes(), op->getResultTypes())
-         << ", with a module of the type " << function.getFunctionType();
+  return emitError(op->getLoc()) << "cannot replace " << name << ", which has the type "
+                                 << FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                                      op->getResultTypes())
+                                 << ", with a module of the type " << function.getFunctionType();
 }
 
 class Replacer {
 public:
   Replacer(WorkingCopy &copy, ModuleOp scope, StringRef name,
            function_ref<FailureOr<ModuleOp>(Operation *)> provide)
-      : copy(copy), name(name), provide(provide), sweeper(scope), symbols(scope), importer(symbols) {
-  }
+      : copy(copy), name(name), provide(provide), sweeper(scope), symbols(scope),
+        importer(symbols) {}
 
   /// Callers come before their callees, so what only a replaced composite held is not asked about.
   LogicalResult run() {
@@ -165,7 +165,8 @@ private:
   SymbolTable symbols;
   FunctionImporter importer;
   DenseSet<Operation *> own;
-  DenseMap<std::tuple<Attribute, Type, size_t>, SmallVector<std::pair<Operation *, func::FuncOp>, 1>>
+  DenseMap<std::tuple<Attribute, Type, size_t>,
+           SmallVector<std::pair<Operation *, func::FuncOp>, 1>>
       answers;
 };
 

@@ -9,9 +9,9 @@
 namespace hlokit {
 
 /// Makes a composite of each op for which `choose` describes one, as the wrapping pass does.
-mlir::OwningOpRef<mlir::ModuleOp>
-wrapChosenOps(mlir::ModuleOp module,
-              llvm::function_ref<mlir::FailureOr<std::optional<CompositeInfo>>(mlir::Operation *)> choose);
+mlir::OwningOpRef<mlir::ModuleOp> wrapChosenOps(
+    mlir::ModuleOp module,
+    llvm::function_ref<mlir::FailureOr<std::optional<CompositeInfo>>(mlir::Operation *)> choose);
 
 /// Replaces each op or composite called `name` with a call to the entry function of the module that
 /// `provide` gives for it, unless that is null. The module may be of any context, and must live

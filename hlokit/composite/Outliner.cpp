@@ -97,8 +97,8 @@ CompositeOp Outliner::create(OpBuilder &builder, Location location, const Compos
     rule = shardingRuleOf(*factors, builder.getContext());
   } else {
     auto [derived, isNew] = shardingRules.try_emplace(decomposition);
-    if (isNew && (factors = FunctionFactors(symbols).of(decomposition)))
-      derived->second = shardingRuleOf(*factors, builder.getContext());
+    if (auto ofBody = isNew ? FunctionFactors(symbols).of(decomposition) : std::nullopt)
+      derived->second = shardingRuleOf(*ofBody, builder.getContext());
     rule = derived->second;
   }
   if (rule)

@@ -18,7 +18,8 @@ Attribute plain(Attribute attribute) {
             RngAlgorithmAttr, RngDistributionAttr, TransposeAttr>(
           [&](auto each) { return StringAttr::get(context, stringifyEnum(each.getValue())); })
       .Case([](FlatSymbolRefAttr symbol) { return symbol.getAttr(); })
-      .Case([&](ArrayAttr list) { return ArrayAttr::get(context, llvm::map_to_vector(list, plain)); })
+      .Case(
+          [&](ArrayAttr list) { return ArrayAttr::get(context, llvm::map_to_vector(list, plain)); })
       .Default(attribute);
 }
 
@@ -29,7 +30,8 @@ DictionaryAttr plainAttributes(Operation *op) {
   for (NamedAttribute attribute : op->getAttrDictionary())
     attributes.append(attribute.getName(), plain(attribute.getValue()));
   // An artifact stores each member of these apart, under the specification's name.
-  if (const portable::WireOp *wire = portable::findWireOp(op->getName(), Version::getCurrentVersion()))
+  if (const portable::WireOp *wire =
+          portable::findWireOp(op->getName(), Version::getCurrentVersion()))
     for (const portable::Field &field : wire->row->fields) {
       if (field.kind < portable::Kind::Channel || !attributes.get(field.name))
         continue;
@@ -49,9 +51,9 @@ std::string originOf(Operation *op) {
   if (auto scope = location.findInstanceOf<NameLoc>())
     text = scope.getName().str();
   if (auto place = location.findInstanceOf<FileLineColRange>())
-    text += llvm::formatv("{0}{1}:{2}:{3}", text.empty() ? "" : " at ",
-                          place.getFilename().getValue(), place.getStartLine(),
-                          place.getStartColumn());
+    text +=
+        llvm::formatv("{0}{1}:{2}:{3}", text.empty() ? "" : " at ", place.getFilename().getValue(),
+                      place.getStartLine(), place.getStartColumn());
   return validText(text);
 }
 

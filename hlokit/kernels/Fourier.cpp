@@ -51,9 +51,9 @@ struct Point {
 template <typename T>
 std::vector<std::complex<T>> listRoots(int64_t count, int64_t n) {
   int64_t period = count <= 64 ? 1 : std::sqrt(count);
-  std::vector<std::complex<double>> fine;
+  std::vector<std::complex<double>> fine(period);
   for (int64_t k = 0; k < period; ++k)
-    fine.push_back(unitRoot(k, n));
+    fine[k] = unitRoot(k, n);
   std::vector<std::complex<T>> roots(count);
   for (int64_t first = 0; first < count; first += period) {
     std::complex<double> coarse = unitRoot(first, n);

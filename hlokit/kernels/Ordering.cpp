@@ -142,7 +142,7 @@ void rankRow(llvm::ArrayRef<SortKey> keys, int64_t row, int64_t count,
 /// The first and the last index of `extreme`. That is NaN if any element is.
 template <typename T>
 std::pair<int64_t, int64_t> findEnds(const T *row, int64_t length, T extreme) {
-  auto matches = [&](int64_t i) { return (row[i] == extreme) | (row[i] != row[i]); };
+  auto matches = [&](int64_t i) { return (row[i] == extreme) | std::isnan(row[i]); };
   auto hasMatch = [&](int64_t start) {
     int32_t found = 0;
     for (int64_t i = 0; i < scanLength; ++i)

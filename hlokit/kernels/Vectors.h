@@ -128,7 +128,9 @@ decltype(auto) withArithmeticOf(ElementType type, Action &&action) {
     return action(float());
   if (type == ElementType::F64)
     return action(double());
-  return byteWidth(type) == 4 ? action(uint32_t()) : action(uint64_t());
+  if (byteWidth(type) == 4)
+    return action(uint32_t());
+  return action(uint64_t());
 }
 
 /// What `action(Stored())` returns if `loadConverted` is quick to make a `T` of `stored`, a type

@@ -76,7 +76,8 @@ func::FuncOp FunctionImporter::import(func::FuncOp function, StringRef name) {
   auto nameOf = [&](StringAttr own) {
     StringAttr &given = names[own];
     if (!given)
-      given = unusedName(own == function.getSymNameAttr() ? name : own.getValue(), own.getContext());
+      given =
+          unusedName(own == function.getSymNameAttr() ? name : own.getValue(), own.getContext());
     return given;
   };
   DenseSet<StringAttr> ownNames(llvm::from_range, llvm::map_range(order, [](Operation *symbol) {

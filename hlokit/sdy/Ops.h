@@ -7,6 +7,7 @@ namespace mlir::sdy {
 
 /// As a whole tensor, the op's result is its operand. Only where the pieces lie may differ.
 template <typename OpType>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): mlir::Op derives from it, not OpType.
 class KeepsValue : public OpTrait::TraitBase<OpType, KeepsValue> {};
 
 } // namespace mlir::sdy

@@ -47,11 +47,12 @@ Attribute MeshAttr::parse(AsmParser &parser, Type) {
   FailureOr<SmallVector<int64_t>> ids = SmallVector<int64_t>();
   if (parser.parseLess() || parseList(parser, Brackets::Square, axes))
     return {};
-  if (succeeded(parser.parseOptionalComma()) &&
-      (parser.parseKeyword("device_ids") || parser.parseEqual() ||
-       failed(ids = stablehlo::parseIntegerList(parser))))
-    return {};
-  if (parser.parseGreater())
+  if (succeeded(parser.parseOptionalComma())) {
+    if (parser.parseKeyword("device_ids") || parser.parseEqual())
+      return {};
+    ids = stablehlo::parseIntegerList(parser);
+  }
+  if (failed(ids) || parser.parseGreater())
     return {};
   return makeMesh([&] { return parser.emitError(start); }, parser.getContext(), axes, *ids);
 }
@@ -165,10 +166,11 @@ void DimensionShardingAttr::print(AsmPrinter &printer) const {
 }
 
 Attribute TensorShardingAttr::parse(AsmParser &parser, Type) {
-  Attribute mesh;
+  if (parser.parseLess())
+    return {};
+  Attribute mesh = parseMeshOrName(parser);
   SmallVector<DimensionShardingAttr> dimensions;
-  if (parser.parseLess() || !(mesh = parseMeshOrName(parser)) || parser.parseComma() ||
-      parseList(parser, Brackets::Square, dimensions))
+  if (!mesh || parser.parseComma() || parseList(parser, Brackets::Square, dimensions))
     return {};
   SmallVector<AxisRefAttr> replicated, unreduced;
   ReductionOp reduction = ReductionOp::SUM;

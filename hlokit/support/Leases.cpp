@@ -95,9 +95,13 @@ private:
   /// The child's leases are taken here, so that its files are never without one.
   void beforeFork() {
     mutex.lock();
-    for (Lease *lease : leases)
-      if (lease->descriptor >= 0 && (lease->inherited = openLeased(lease->descriptor)) < 0)
+    for (Lease *lease : leases) {
+      if (lease->descriptor < 0)
+        continue;
+      lease->inherited = openLeased(lease->descriptor);
+      if (lease->inherited < 0)
         end(*lease);
+    }
   }
 
   void inParent() {

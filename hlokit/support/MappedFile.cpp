@@ -62,7 +62,8 @@ public:
   }
 
   void noteRead(uint64_t count) override {
-    if ((resident += count) >= kMostResident) {
+    resident += count;
+    if (resident >= kMostResident) {
       resident = 0;
       madvise(start, size(), MADV_DONTNEED);
     }

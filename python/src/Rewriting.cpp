@@ -8,7 +8,7 @@ namespace nb = nanobind;
 namespace hlokit::python {
 namespace {
 
-StringRef textOf(nb::handle text) {
+StringRef utf8Of(nb::handle text) {
   Py_ssize_t size = 0;
   const char *bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
   if (!bytes)
@@ -17,7 +17,7 @@ StringRef textOf(nb::handle text) {
 }
 
 /// `hlokit._rewriting` has checked the value, and left only these kinds in it.
-Attribute toAttribute(nb::handle value, Builder &builder) {
+Attribute toAttribute(nb::handle value, mlir::Builder &builder) {
   if (nb::isinstance<nb::bool_>(value))
     return builder.getBoolAttr(nb::cast<bool>(value));
   if (nb::isinstance<nb::int_>(value))
@@ -25,7 +25,7 @@ Attribute toAttribute(nb::handle value, Builder &builder) {
   if (nb::isinstance<nb::float_>(value))
     return builder.getF64FloatAttr(nb::cast<double>(value));
   if (nb::isinstance<nb::str>(value))
-    return builder.getStringAttr(textOf(value));
+    return builder.getStringAttr(utf8Of(value));
   if (nb::isinstance<nb::list>(value)) {
     SmallVector<Attribute> items;
     for (nb::handle item : value)
@@ -35,7 +35,7 @@ Attribute toAttribute(nb::handle value, Builder &builder) {
   if (nb::isinstance<nb::dict>(value)) {
     SmallVector<NamedAttribute> entries;
     for (auto [key, entry] : nb::borrow<nb::dict>(value))
-      entries.emplace_back(textOf(key), toAttribute(entry, builder));
+      entries.emplace_back(utf8Of(key), toAttribute(entry, builder));
     return builder.getDictionaryAttr(entries);
   }
   return toTensor(value, {}, "an attribute").toAttribute(builder.getContext());
@@ -82,9 +82,9 @@ private:
 
 Module wrapOps(nb::pointer_and_handle<Module> module, nb::handle choose) {
   GuardedRewrite rewrite(module);
-  Builder builder(module.p->context.get());
+  mlir::Builder builder(module.p->context.get());
   auto describe = [&](nb::handle answer) -> std::optional<CompositeInfo> {
-    return CompositeInfo{textOf(answer[0]).str(),
+    return CompositeInfo{utf8Of(answer[0]).str(),
                          cast<DictionaryAttr>(toAttribute(answer[1], builder)),
                          nb::cast<int32_t>(answer[2])};
   };
@@ -98,7 +98,7 @@ Module wrapOps(nb::pointer_and_handle<Module> module, nb::handle choose) {
 Module replaceOps(nb::pointer_and_handle<Module> module, const nb::str &name, nb::handle provide) {
   GuardedRewrite rewrite(module);
   auto unwrap = [](nb::handle answer) { return *nb::cast<const Module &>(answer).op; };
-  return rewrite.run([&, name = textOf(name)](ModuleOp op) {
+  return rewrite.run([&, name = utf8Of(name)](ModuleOp op) {
     return replaceNamedOps(
         op, name, [&](Operation *asked) { return rewrite.ask<ModuleOp>(provide, asked, unwrap); });
   });

@@ -48,7 +48,7 @@ nb::list allOps(nb::pointer_and_handle<Module> module) {
 }
 
 /// A constant's `value` is an array, since as lists or text it could be gigabytes.
-nb::object attributesOf(const OpView &view) {
+nb::object attributesOfView(const OpView &view) {
   NamedAttrList attributes(plainAttributes(view.op));
   auto value = view.op->hasTrait<OpTrait::ConstantLike>()
                    ? dyn_cast_if_present<ElementsAttr>(attributes.get("value"))
@@ -119,7 +119,8 @@ nb::str describeOp(const OpView &view) {
 nb::str describeValue(const ValueView &view) {
   std::string source;
   if (auto result = dyn_cast<OpResult>(view.value)) {
-    source = llvm::formatv("result {0} of {1}", result.getResultNumber(), titleOf(result.getOwner()));
+    source =
+        llvm::formatv("result {0} of {1}", result.getResultNumber(), titleOf(result.getOwner()));
   } else {
     Operation *parent = cast<BlockArgument>(view.value).getOwner()->getParentOp();
     auto function = dyn_cast<func::FuncOp>(parent);
@@ -143,9 +144,10 @@ size_t Viewer::positionOf(Operation *op) {
 void bindViews(nb::module_ &core) {
   nb::class_<OpView>(core, "Op", "A read-only view of an op, which keeps its module alive.")
       .def_prop_ro("name", [](const OpView &v) { return strOf(v.op->getName().getStringRef()); })
-      .def_prop_ro("attributes", attributesOf)
+      .def_prop_ro("attributes", attributesOfView)
       .def_prop_ro("location", [](const OpView &v) { return strOf(originOf(v.op)); })
-      .def_prop_ro("operands", [](const OpView &v) { return viewsOf(v.viewer, v.op->getOperands()); })
+      .def_prop_ro("operands",
+                   [](const OpView &v) { return viewsOf(v.viewer, v.op->getOperands()); })
       .def_prop_ro("results", [](const OpView &v) { return viewsOf(v.viewer, v.op->getResults()); })
       .def_prop_ro("function",
                    [](const OpView &v) {
@@ -153,8 +155,11 @@ void bindViews(nb::module_ &core) {
                      return strOf(function ? function.getName() : "");
                    })
       .def("__repr__", describeOp)
-      .def("__eq__", [](const OpView &a, const OpView &b) { return a.op == b.op; }, nb::is_operator())
-      .def("__hash__", [](const OpView &v) { return DenseMapInfo<Operation *>::getHashValue(v.op); })
+      .def(
+          "__eq__", [](const OpView &a, const OpView &b) { return a.op == b.op; },
+          nb::is_operator())
+      .def("__hash__",
+           [](const OpView &v) { return DenseMapInfo<Operation *>::getHashValue(v.op); })
       .attr("__module__") = "hlokit";
 
   nb::class_<ValueView>(core, "Value", "A read-only view of a result or an argument.")
@@ -168,9 +173,11 @@ void bindViews(nb::module_ &core) {
                      return owner ? v.viewer->view(owner) : nb::none();
                    })
       .def("__repr__", describeValue)
-      .def("__eq__", [](const ValueView &a, const ValueView &b) { return a.value == b.value; },
-           nb::is_operator())
-      .def("__hash__", [](const ValueView &v) { return DenseMapInfo<Value>::getHashValue(v.value); })
+      .def(
+          "__eq__", [](const ValueView &a, const ValueView &b) { return a.value == b.value; },
+          nb::is_operator())
+      .def("__hash__",
+           [](const ValueView &v) { return DenseMapInfo<Value>::getHashValue(v.value); })
       .attr("__module__") = "hlokit";
 
   core.def("ops", allOps);

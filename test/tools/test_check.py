@@ -59,7 +59,7 @@ def test_each_way_to_fail_is_cut_down(check, action, message):
     [
         ("no-such-command {outputs}", "not found"),
         ("true {outputs}", "wrote nothing to {outputs}"),
-        ("tpu", "a back end is xla, iree, litert, or a command"),
+        ("tpu", "a back end is iree, litert, xla, or a command"),
     ],
 )
 def test_a_command_that_never_works_blames_no_op(check, backend, message):

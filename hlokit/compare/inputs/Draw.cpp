@@ -40,7 +40,8 @@ double tiedValue(uint64_t bits, ArrayRef<double> thresholds, bool isWhole) {
   if (thresholds.empty() || bits & 1)
     return isWhole ? step : step * 0.5;
   double threshold = thresholds[(bits >> 32) % thresholds.size()];
-  return isWhole ? threshold + step / 2 : threshold * (1 + step / 2 * 0.25);
+  int64_t beside = step / 2;
+  return isWhole ? threshold + beside : threshold * (1 + beside * 0.25);
 }
 
 double drawFloat(int64_t index, uint64_t key, ArrayRef<int64_t> shape, const InputNeeds &needs,

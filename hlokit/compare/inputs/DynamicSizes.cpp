@@ -43,9 +43,11 @@ bool DynamicSizes::accepts(const Choice &choice) {
 }
 
 bool DynamicSizes::findBase() {
-  for (int64_t size : {7, 8, 4, 2, 12, 16, 3, 1, 15, 32, 48, 64, 128, 224, 256})
-    if (accepts(base = Choice(dimensions.size(), size)))
+  for (int64_t size : {7, 8, 4, 2, 12, 16, 3, 1, 15, 32, 48, 64, 128, 224, 256}) {
+    base = Choice(dimensions.size(), size);
+    if (accepts(base))
       return true;
+  }
   // Then some follow from others, as n and 2n do, or a cache and the mask that is one longer.
   for (size_t attempt = 0; attempt < kMostSizeAttempts; ++attempt) {
     for (auto [index, place] : llvm::enumerate(dimensions)) {

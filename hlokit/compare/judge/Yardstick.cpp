@@ -99,7 +99,7 @@ void Yardstick::findTypicalSize() {
       exponents.push_back(exponent);
 
   // Fills are at least 8,192, and hundreds of times the next smaller element.
-  for (size_t i = exponents.size(); i-- > 1 && exponents[i] >= 14;) {
+  for (int64_t i = std::ssize(exponents) - 1; i >= 1 && exponents[i] >= 14; --i) {
     if (exponents[i] - exponents[i - 1] >= 8 && exponents.size() - i <= 2) {
       fillsFrom = std::ldexp(0.5, exponents[i]);
       while (exponents.size() > i)

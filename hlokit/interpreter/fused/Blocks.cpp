@@ -197,9 +197,12 @@ std::optional<StepGraph::Node> BlockPlanner::plan() {
   if (runner.extents == chain.sizes)
     return std::nullopt;
   runner.variants.push_back(planVariant(runner.extents));
-  for (auto [axis, size] : llvm::enumerate(chain.sizes))
-    if (Dims extents = runner.extents; (extents[axis] = size % extents[axis]))
-      runner.variants.push_back(planVariant(extents));
+  for (auto [axis, size] : llvm::enumerate(chain.sizes)) {
+    Dims ofLastBlock = runner.extents;
+    ofLastBlock[axis] = size % runner.extents[axis];
+    if (ofLastBlock[axis] != 0)
+      runner.variants.push_back(planVariant(ofLastBlock));
+  }
   assert(runner.variants.size() <= 2 && "only one axis is cut into ranges");
 
   llvm::SetVector<Operation *> ops;

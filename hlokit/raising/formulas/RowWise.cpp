@@ -169,15 +169,13 @@ private:
       bool mayBeOfLength = isDynamic && own.size() == others.size() && isPointwise(term->kind);
       if ((isSpreadConvert || mayBeOfLength) && !formula.open(term).empty())
         reached.insert_range(term->operands);
-      else if (!isa<FloatType>(term->type()) ||
+      else if (!isa<FloatType>(term->type()) || (own.empty() && !isDynamic) ||
                (!others.empty() && axes.covers(term->index, formula.frame)))
         return false;
       else if (!own.empty())
         inputs.push_back(term);
-      else if (isDynamic)
-        lengths.push_back(term);
       else
-        return false;
+        lengths.push_back(term);
     }
     inputs.append(lengths);
     return inputs.size() - lengths.size() <= 3;

@@ -58,7 +58,8 @@ LogicalResult makePlain(func::FuncOp example, const SymbolTable &symbols) {
       call.replaceAllUsesWith(copyCallee(call, callees, copies));
       call.erase();
       isChanged = true;
-      if ((budget -= copies.size()) < 0)
+      budget -= copies.size();
+      if (budget < 0)
         return errorIn(example) << "has more than " << kMostOps << " ops";
     }
   }

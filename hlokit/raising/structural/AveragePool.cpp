@@ -73,10 +73,11 @@ std::optional<Pool> readMean(Search &search, const Windows &windows, Operation *
     pool.ones = isa<DivOp>(op) ? onesCountedBy(search, windows, factor) : nullptr;
     return pool.ones ? std::optional(pool) : std::nullopt;
   }
-  for (bool countsPadding : {true, false})
-    if (areCounts(windows, *weights, isa<MulOp>(op), roundoffOf(factor),
-                  pool.countsPadding = countsPadding))
+  for (bool countsPadding : {true, false}) {
+    pool.countsPadding = countsPadding;
+    if (areCounts(windows, *weights, isa<MulOp>(op), roundoffOf(factor), countsPadding))
       return pool;
+  }
   return std::nullopt;
 }
 
@@ -93,9 +94,9 @@ std::optional<Pool> findMean(Search &search, const Windows &windows) {
       if (!isa<MulOp>(user) && !(isa<DivOp>(user) && user->getOperand(0) == sum))
         continue;
       Value factor = otherOperand(user, sum);
-      if (std::optional<Pool> pool;
-          (unpadded && (pool = readMean(search, *unpadded, user, factor))) ||
-          (pool = readMean(search, windows, user, factor)))
+      if (auto pool = unpadded ? readMean(search, *unpadded, user, factor) : std::nullopt)
+        return pool;
+      if (auto pool = readMean(search, windows, user, factor))
         return pool;
       search.raiser.refuse("avg_pool", "its sums are not divided by the sizes of their windows, "
                                        "with or without the padding");

@@ -264,9 +264,12 @@ private:
     for (int64_t row = 0; row < matrix->shape[0]; ++row) {
       Mix &mix = line.mixes.emplace_back();
       std::vector<double> weights = numbersOf(matrix->sliced({row, 0}, {1, matrix->shape[1]}));
-      for (auto [at, weight] : llvm::enumerate(weights))
-        if (weight != 0 && (mix = mixed(mix, own.at(at), weight)).size() > maxMixed)
+      for (auto [at, weight] : llvm::enumerate(weights)) {
+        if (weight != 0)
+          mix = mixed(mix, own.at(at), weight);
+        if (mix.size() > maxMixed)
           return std::nullopt;
+      }
     }
     Resampling next = from;
     noteWeights(next, op->getOperand(side));
@@ -289,7 +292,8 @@ Mix mixed(const Mix &a, const Mix &b, double weight) {
     auto *at = llvm::partition_point(sum, [&](auto &each) { return each.first < position; });
     if (at == sum.end() || at->first != position)
       at = sum.insert(at, {position, 0});
-    if ((at->second += share * weight) == 0)
+    at->second += share * weight;
+    if (at->second == 0)
       sum.erase(at);
   }
   return sum;

@@ -27,9 +27,11 @@ std::optional<Windows> sliding(Windows windows, ArrayRef<int64_t> axes, Optional
   for (auto [axis, stride] : llvm::zip(axes, strides.value_or(ArrayRef<int64_t>())))
     windows.strides[axis] = stride;
   if (padding)
-    for (auto [number, amount] : llvm::enumerate(padding->getValues<int64_t>()))
-      if (((number % 2 ? windows.high : windows.low)[axes[number / 2]] = amount) < 0)
+    for (auto [number, amount] : llvm::enumerate(padding->getValues<int64_t>())) {
+      if (amount < 0)
         return std::nullopt;
+      (number % 2 ? windows.high : windows.low)[axes[number / 2]] = amount;
+    }
   return windows;
 }
 

@@ -26,7 +26,8 @@ bool isRounded(const Facts &facts, Value value, int depth = 5) {
 
 std::optional<ZeroPoint> ZeroPoint::read(const Facts &facts, Value value) {
   ZeroPoint zero;
-  if ((zero.known = KnownTensors(facts).of(value))) {
+  zero.known = KnownTensors(facts).of(value);
+  if (zero.known) {
     std::vector<double> numbers = numbersOf(*zero.known);
     if (!llvm::all_of(numbers, [](double n) { return n == std::rint(n) && std::abs(n) < 0x1p24; }))
       return std::nullopt;

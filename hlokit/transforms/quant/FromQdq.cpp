@@ -81,8 +81,9 @@ LogicalResult fuseIntoQuantizedOp(UniformQuantizeOp quantize, PatternRewriter &r
 template <typename OpType>
 LogicalResult fuseIntoHybridOp(OpType op, PatternRewriter &rewriter) {
   SmallVector<Value> operands(op->getOperands());
+  operands[1] = quantizedSource(operands[1]);
   // With both sides dequantized, a quantize that follows makes all of it quantized.
-  if (quantizedSource(operands[0]) || !(operands[1] = quantizedSource(operands[1])))
+  if (quantizedSource(operands[0]) || !operands[1])
     return failure();
   OwningOpRef<Operation *> hybrid = validCopy(op, operands, op.getType());
   if (!hybrid)

@@ -33,7 +33,8 @@ def test_results_stay_the_same(seed):
         !i = {tensor(written, element)}
         !s = {tensor(slices, "i32")}
         func.func @main(%x: !x, %i: !i) -> (!s, !x) {{
-          %0 = "stablehlo.gather"(%x, %i) {{slice_sizes = array<i64: {str([1 + (d == window) for d in range(len(shape))])[1:-1]}>,
+          %0 = "stablehlo.gather"(%x, %i) {{
+            slice_sizes = array<i64: {str([1 + (d == window) for d in range(len(shape))])[1:-1]}>,
             dimension_numbers = #stablehlo.gather<offset_dims = [{len(positions)}], collapsed_slice_dims = [{indexed}],
               operand_batching_dims = {batching}, start_indices_batching_dims = {paired},
               start_index_map = [{indexed}], index_vector_dim = {vector}>}} : (!x, !i) -> !s

@@ -15,7 +15,9 @@ def numbers(width, seed):
     """The ends and the middle of the range, where signs matter, and random ones of every size."""
     rng = np.random.default_rng(seed)
     edges = [0, 1, 2, 3, 2 ** (width - 1) - 1, 2 ** (width - 1), 2 ** (width - 1) + 1, 2**width - 1]
-    drawn = rng.integers(0, 2**width, 192, np.uint64) >> rng.choice([0, 0, width // 2, width - 2], 192).astype(np.uint64)
+    drawn = rng.integers(0, 2**width, 192, np.uint64) >> rng.choice([0, 0, width // 2, width - 2], 192).astype(
+        np.uint64
+    )
     pairs = np.tile(np.array(edges, np.uint64), 8) if seed else np.repeat(np.array(edges, np.uint64), 8)
     return np.concatenate([pairs, drawn]).astype(UNSIGNED[width])
 
@@ -24,7 +26,9 @@ def expect_same_bits(text, *inputs):
     module = hlokit.parse(text)
     signless = module.transform("stablehlo-convert-to-signless")
     assert "ui" not in signless.text().replace("builtin", "")
-    viewed = [np.asarray(x).view(getattr(ml_dtypes, p.dtype, p.dtype)) for x, p in zip(inputs, signless.inputs, strict=True)]
+    viewed = [
+        np.asarray(x).view(getattr(ml_dtypes, p.dtype, p.dtype)) for x, p in zip(inputs, signless.inputs, strict=True)
+    ]
     for actual, expected in zip(signless.run(*viewed), module.run(*inputs), strict=True):
         if expected.dtype == ml_dtypes.uint4:
             actual, expected = actual.astype(np.int8) & 15, expected.astype(np.int8)
@@ -85,7 +89,9 @@ def test_ops_on_unsigned_integers(width):
 @pytest.mark.parametrize("element", FLOATS)
 def test_floats_become_unsigned_integers(width, element):
     with np.errstate(over="ignore"):
-        x = np.concatenate([numbers(width, 0).astype(float), [0.9, -0.9, -5, 1e30, np.inf, np.nan]]).astype(FLOATS[element])
+        x = np.concatenate([numbers(width, 0).astype(float), [0.9, -0.9, -5, 1e30, np.inf, np.nan]]).astype(
+            FLOATS[element]
+        )
     expect_same_bits(
         f"""func.func @main(%x: tensor<?x{element}>) -> tensor<?xui{width}> {{
           %0 = stablehlo.convert %x : (tensor<?x{element}>) -> tensor<?xui{width}>

@@ -120,7 +120,10 @@ def test_each_pass_stays_within_one_step(kind):
 
 
 def test_a_product_multiplies_integers_and_runs_in_xla(xla):
-    types = [tensor((8, 300), "!quant.uniform<i8:f32, 0.5:-3>"), tensor((300, 2), "!quant.uniform<i8:f32:1, {0.1, 0.3}>")]
+    types = [
+        tensor((8, 300), "!quant.uniform<i8:f32, 0.5:-3>"),
+        tensor((300, 2), "!quant.uniform<i8:f32:1, {0.1, 0.3}>"),
+    ]
     op = "stablehlo.dot_general OPERANDS, contracting_dims = [1] x [0]"
     math = function(op, types, tensor((8, 2), "!quant.uniform<i32:f32:1, {0.05:7, 0.15:7}>")).transform(TO_MATH)
     rng = np.random.default_rng(0)
