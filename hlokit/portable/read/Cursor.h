@@ -14,7 +14,10 @@ public:
 
   /// Something that a sound file may hold, but that we do not accept.
   InFlightDiagnostic refuse() {
-    return std::exchange(found, true) ? InFlightDiagnostic() : emitError(file);
+    InFlightDiagnostic error = emitError(file);
+    if (std::exchange(found, true))
+      error.abandon();
+    return error;
   }
 
   explicit operator bool() const { return found; }
