@@ -26,7 +26,7 @@ _PACKAGES = {
 
 def _stored(array: Array) -> Array:
     """In one of NumPy's own types, which loses nothing."""
-    if array.dtype.isbuiltin == 1:
+    if array.dtype.type.__module__ == "numpy":
         return array
     return array.astype(np.int8 if "int" in array.dtype.name else np.float32)
 

@@ -1,7 +1,6 @@
 """`hlokit.check` and `hlokit.extract`, with back ends that are functions and have one fault each."""
 
 import importlib.util
-import os
 import random
 import re
 from pathlib import Path
@@ -197,11 +196,15 @@ def test_extract_reaches_into_loops_and_says_what_is_missing():
 
 @pytest.mark.parametrize("name", ["xla", "iree", "litert"])
 def test_built_in_back_ends_run(name):
-    if name == "litert" and not (os.environ.get("HLOKIT_LITERT_PYTHON") or importlib.util.find_spec("ai_edge_litert")):
-        pytest.skip("HLOKIT_LITERT_PYTHON names no Python with LiteRT")
-    if name == "iree" and not importlib.util.find_spec("iree"):
-        pytest.skip("the environment of the newest JAX has no IREE")
-    result = hlokit.check(chain(["sine", "add", "tanh"]), name, trials=1)
+    if name != "xla" and not importlib.util.find_spec("iree"):
+        pytest.skip("the environment of the newest JAX has no other back end")
+    module = hlokit.parse("""func.func @main(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xi1>, tensor<8xi32>) {
+      %y = stablehlo.negate %x : tensor<8xf32>
+      %less = stablehlo.compare LT, %x, %y : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xi1>
+      %whole = stablehlo.convert %x : (tensor<8xf32>) -> tensor<8xi32>
+      return %y, %less, %whole : tensor<8xf32>, tensor<8xi1>, tensor<8xi32>
+    }""")
+    result = hlokit.check(module, name, [np.linspace(-700, 700, 8, dtype="f4")])
     assert result, result.report
 
 
