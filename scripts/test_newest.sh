@@ -26,7 +26,7 @@ pip install --no-deps --force-reinstall "$folder"/hlokit-*-cp312-abi3-*.whl
 
 # PyTorch and the back ends are not in this environment.
 mapfile -t tests < <(grep -rlE --include='test_*.py' 'jax|xla' test | sort |
-  xargs grep -LE '^ *(import|from) (hlokit\.)?(torch|iree)')
+  xargs grep -LE '^ *(import|from) (hlokit\.)?torch|"(litert|iree)"')
 # This JAX writes ndtr with bit operations, which raising does not read.
 "$python" -m pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=loadfile "${tests[@]}" \
   -k 'not gelu_normal_cdf' "$@"

@@ -1,6 +1,5 @@
 """`hlokit.check` and `hlokit.extract`, with back ends that are functions and have one fault each."""
 
-import importlib.util
 import random
 import re
 from pathlib import Path
@@ -196,8 +195,6 @@ def test_extract_reaches_into_loops_and_says_what_is_missing():
 
 @pytest.mark.parametrize("name", ["xla", "iree", "litert"])
 def test_built_in_back_ends_run(name):
-    if name != "xla" and not importlib.util.find_spec("iree"):
-        pytest.skip("the environment of the newest JAX has no other back end")
     module = hlokit.parse("""func.func @main(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xi1>, tensor<8xi32>) {
       %y = stablehlo.negate %x : tensor<8xf32>
       %less = stablehlo.compare LT, %x, %y : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xi1>
