@@ -26,6 +26,7 @@ Module raiseComposites(const Module &module, const std::vector<GivenPattern> &gi
   options.profileName.assign(profile.c_str(), profile.size());
   options.explain = explain;
   std::vector<raising::PatternModule> patterns;
+  patterns.reserve(given.size());
   for (const auto &[example, name, captures] : given)
     patterns.push_back({*example->op, name, captures});
 
