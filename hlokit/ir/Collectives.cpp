@@ -303,7 +303,7 @@ LogicalResult AsyncStartOp::inferTypes(const Rules &rules, Adaptor op,
                                        SmallVectorImpl<Type> &types) {
   if (op.getRegions().empty())
     return rules.broken("C1", "needs a body");
-  FailureOr<Signature> signature = signatureOf(rules, "C1", "body", op.getBody());
+  FailureOr<RegionTypes> signature = signatureOf(rules, "C1", "body", op.getBody());
   HLOKIT_TRY(signature);
   if (signature->results.size() != 1 || !isTensorOf(signature->results[0], Elements::Any))
     return rules.broken("C4", "body must return one tensor, but returns ", signature->results);

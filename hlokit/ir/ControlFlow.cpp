@@ -27,7 +27,7 @@ LogicalResult inferBranches(const Rules &rules, Value selector, RegionRange bran
     return rules.broken("C1", "needs at least one branch");
   SmallVector<TypeRange, 2> returned;
   for (auto [index, branch] : llvm::enumerate(branches)) {
-    FailureOr<Signature> signature = signatureOf(rules, sameResults, "a branch", *branch);
+    FailureOr<RegionTypes> signature = signatureOf(rules, sameResults, "a branch", *branch);
     HLOKIT_TRY(signature);
     if (!signature->arguments.empty())
       return rules.broken(noArguments, "branch ", index, " must take no arguments, but takes ",

@@ -73,7 +73,7 @@ ParseResult parseReducer(OpAsmParser &parser, Region &body) {
 /// Holds a region to exactly these scalar arguments and one scalar result, whose type it gives.
 FailureOr<RankedTensorType> scalarResult(const Rules &rules, Constraint constraint, StringRef what,
                                          Region &region, TypeRange arguments) {
-  FailureOr<Signature> signature = signatureOf(rules, constraint, what, region);
+  FailureOr<RegionTypes> signature = signatureOf(rules, constraint, what, region);
   HLOKIT_TRY(signature);
   if (signature->arguments != arguments)
     return rules.broken(constraint, what, " must take ", arguments, ", but takes ",

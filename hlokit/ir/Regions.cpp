@@ -37,17 +37,17 @@ bool isSubsequence(ArrayRef<int64_t> part, ArrayRef<int64_t> whole) {
 
 } // namespace
 
-FailureOr<Signature> signatureOf(const Rules &rules, Constraint constraint, StringRef what,
-                                 Region &region) {
+FailureOr<RegionTypes> signatureOf(const Rules &rules, Constraint constraint, StringRef what,
+                                   Region &region) {
   Operation *terminator = terminatorOf(region);
   if (!terminator)
     return rules.broken(constraint, what, " must have a block that ends in a return");
-  return Signature{region.front().getArgumentTypes(), terminator->getOperandTypes()};
+  return RegionTypes{region.front().getArgumentTypes(), terminator->getOperandTypes()};
 }
 
 LogicalResult checkSignature(const Rules &rules, Constraint constraint, StringRef what,
-                             Region &region, Signature expected) {
-  FailureOr<Signature> actual = signatureOf(rules, constraint, what, region);
+                             Region &region, RegionTypes expected) {
+  FailureOr<RegionTypes> actual = signatureOf(rules, constraint, what, region);
   HLOKIT_TRY(actual);
   if (!areCompatible(actual->arguments, expected.arguments))
     return rules.broken(constraint, what, " must take ", expected.arguments, ", but takes ",
@@ -99,7 +99,7 @@ bool haveSameElementOrFloats(Type a, Type b) {
 
 LogicalResult checkReducer(const Rules &rules, const ReducerRules &reducer, Region &region,
                            TypeRange inputs, TypeRange inits) {
-  FailureOr<Signature> signature = signatureOf(rules, reducer.type, reducer.name, region);
+  FailureOr<RegionTypes> signature = signatureOf(rules, reducer.type, reducer.name, region);
   HLOKIT_TRY(signature);
   TypeRange arguments = signature->arguments, results = signature->results;
   size_t count = inputs.size();

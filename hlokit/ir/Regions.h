@@ -7,18 +7,18 @@
 
 namespace mlir::stablehlo {
 
-struct Signature {
+struct RegionTypes {
   TypeRange arguments;
   TypeRange results;
 };
 
 /// The types that a region takes and returns. Fails if it has no block or no terminator.
-FailureOr<Signature> signatureOf(const Rules &rules, Constraint constraint, StringRef what,
-                                 Region &region);
+FailureOr<RegionTypes> signatureOf(const Rules &rules, Constraint constraint, StringRef what,
+                                   Region &region);
 
 /// Holds a region to types that are compatible with `expected`.
 LogicalResult checkSignature(const Rules &rules, Constraint constraint, StringRef what,
-                             Region &region, Signature expected);
+                             Region &region, RegionTypes expected);
 
 /// The element type of a reducer's result `index`; that of `input` while it has no such result.
 Type accumulatorElement(RegionRange regions, unsigned region, unsigned index, Type input);

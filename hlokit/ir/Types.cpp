@@ -123,6 +123,23 @@ int64_t elementBits(Type type) {
   return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 64;
 }
 
+bool holdsAllOf(Type wide, Type narrow) {
+  if (wide == narrow)
+    return true;
+  auto integer = dyn_cast<IntegerType>(narrow);
+  bool isSigned = elementKind(narrow) == Elements::Signed;
+  // The narrower floats lack a sign, a zero, or infinities.
+  if (isa<BFloat16Type, Float16Type, Float32Type, Float64Type>(wide)) {
+    const llvm::fltSemantics &format = cast<FloatType>(wide).getFloatSemantics();
+    if (integer)
+      return integer.getWidth() - isSigned <= APFloat::semanticsPrecision(format);
+    auto real = dyn_cast<FloatType>(narrow);
+    return real && APFloat::isRepresentableBy(real.getFloatSemantics(), format);
+  }
+  return integer && isa<IntegerType>(wide) && integer.getWidth() < wide.getIntOrFloatBitWidth() &&
+         (!isSigned || elementKind(wide) == Elements::Signed);
+}
+
 bool isTensorOf(Type type, unsigned kinds, int64_t rank) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || (rank >= 0 && tensor.getRank() != rank) || !hasValidBounds(tensor))

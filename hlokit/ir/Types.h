@@ -25,6 +25,9 @@ inline bool isQuantized(Type type) { return elementKind(type) & Elements::Quanti
 /// The bits of one element: of both parts if complex, and of its storage if quantized.
 int64_t elementBits(Type type);
 
+/// Whether each value of the element type `narrow` is one of `wide` too, down to NaN and -0.
+bool holdsAllOf(Type wide, Type narrow);
+
 /// Whether `type` is a ranked tensor of one of `kinds`, and of `rank` unless that is negative.
 bool isTensorOf(Type type, unsigned kinds, int64_t rank = -1);
 bool isBuffer(Type type);

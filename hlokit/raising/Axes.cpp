@@ -1,6 +1,6 @@
 #include "hlokit/raising/Axes.h"
 
-#include "hlokit/raising/DynamicSizes.h"
+#include "hlokit/raising/Sizes.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;

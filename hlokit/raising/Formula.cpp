@@ -140,7 +140,7 @@ Term *Formula::beforeWidening(Term *term) {
   if (term->kind != Kind::Convert || open(term).empty())
     return nullptr;
   Term *source = term->operands[0];
-  return source->type() == term->type() || source->bits() < term->bits() ? source : nullptr;
+  return stablehlo::holdsAllOf(term->type(), source->type()) ? source : nullptr;
 }
 
 Term *Formula::beforeAllWidening(Term *term) {

@@ -1,7 +1,6 @@
 #include "hlokit/raising/Pairs.h"
 
-#include "hlokit/ir/Constants.h"
-#include "hlokit/raising/Folding.h"
+#include "hlokit/raising/Known.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -11,17 +10,9 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-constexpr int64_t maxIndices = 4096;
-
-/// Null unless a few small ops compute the indices from constants.
-ElementsAttr foldIndices(Value value) {
-  ElementsAttr indices = computeFromConstants(value, {.mostElements = maxIndices});
-  return indices && indices.size() <= maxIndices ? indices : nullptr;
-}
-
 /// The window that a gather or a scatter reaches, if it indexes one dimension of `whole` in even
 /// steps, and `part` has the dimensions of `whole` in their order.
-std::optional<Window> indexedWindow(Value whole, Value part, Value startIndices,
+std::optional<Window> indexedWindow(const Facts &facts, Value whole, Value part, Value startIndices,
                                     ArrayRef<int64_t> indexed, ArrayRef<int64_t> collapsed,
                                     ArrayRef<int64_t> windowDimensions) {
   ArrayRef<int64_t> shape = shapeOf(whole);
@@ -30,7 +21,7 @@ std::optional<Window> indexedWindow(Value whole, Value part, Value startIndices,
       windowDimensions.size() + 1 != shape.size())
     return std::nullopt;
   int64_t along = indexed[0];
-  std::optional<SmallVector<int64_t>> indices = integersOf(foldIndices(startIndices));
+  std::optional<SmallVector<int64_t>> indices = KnownTensors(facts).integersOf(startIndices);
   if (!indices || indices->empty() ||
       llvm::any_of(*indices, [&](int64_t index) { return index < 0 || index >= shape[along]; }))
     return std::nullopt;
@@ -51,16 +42,16 @@ std::optional<Window> indexedWindow(Value whole, Value part, Value startIndices,
 }
 
 /// Where the scatter starts, if it overwrites every other element of the last dimension.
-std::optional<int64_t> overwrittenParity(ScatterOp scatter) {
+std::optional<int64_t> overwrittenParity(const Facts &facts, ScatterOp scatter) {
   if (!isOverwrite(scatter) || !isPlainTensor(scatter.getType(0)) ||
       scatter.getType(0) != scatter.getInputs()[0].getType() ||
       !ShapedType::isStaticShape(shapeOf(scatter.getResult(0))))
     return std::nullopt;
   ScatterDimensionNumbersAttr numbers = scatter.getScatterDimensionNumbers();
   Value whole = scatter.getInputs()[0], part = scatter.getUpdates()[0];
-  std::optional<Window> window =
-      indexedWindow(whole, part, scatter.getScatterIndices(), numbers.getScatterDimsToOperandDims(),
-                    numbers.getInsertedWindowDims(), numbers.getUpdateWindowDims());
+  std::optional<Window> window = indexedWindow(
+      facts, whole, part, scatter.getScatterIndices(), numbers.getScatterDimsToOperandDims(),
+      numbers.getInsertedWindowDims(), numbers.getUpdateWindowDims());
   if (!window || window->strides.back() != 2 || !isPlainTensor(part.getType()) ||
       shapeOf(whole).back() != 2 * shapeOf(part).back())
     return std::nullopt;
@@ -68,9 +59,10 @@ std::optional<int64_t> overwrittenParity(ScatterOp scatter) {
 }
 
 /// A dimension of dynamic size must start at 0; where it ends is left open.
-std::optional<Window> dynamicWindow(RealDynamicSliceOp slice) {
-  std::optional<SmallVector<int64_t>> starts = integersOf(foldIndices(slice.getStartIndices()));
-  std::optional<SmallVector<int64_t>> strides = integersOf(foldIndices(slice.getStrides()));
+std::optional<Window> dynamicWindow(const Facts &facts, RealDynamicSliceOp slice) {
+  std::optional<SmallVector<int64_t>> starts =
+      KnownTensors(facts).integersOf(slice.getStartIndices());
+  std::optional<SmallVector<int64_t>> strides = KnownTensors(facts).integersOf(slice.getStrides());
   if (!starts || !strides)
     return std::nullopt;
   Window window{*starts, {}, *strides};
@@ -85,15 +77,15 @@ std::optional<Window> dynamicWindow(RealDynamicSliceOp slice) {
   return window;
 }
 
-std::optional<Window> windowOf(Operation *op) {
+std::optional<Window> windowOf(const Facts &facts, Operation *op) {
   if (auto slice = dyn_cast<RealDynamicSliceOp>(op))
-    return dynamicWindow(slice);
+    return dynamicWindow(facts, slice);
   if (auto slice = dyn_cast<SliceOp>(op))
     return Window{llvm::to_vector(slice.getStartIndices()),
                   llvm::to_vector(slice.getLimitIndices()), llvm::to_vector(slice.getStrides())};
   auto gather = cast<GatherOp>(op);
   GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
-  return indexedWindow(gather.getOperand(), gather, gather.getStartIndices(),
+  return indexedWindow(facts, gather.getOperand(), gather, gather.getStartIndices(),
                        numbers.getStartIndexMap(), numbers.getCollapsedSliceDims(),
                        numbers.getOffsetDims());
 }
@@ -158,10 +150,10 @@ SmallVector<Value, 2> withoutExpandedUnit(ComplexOp number) {
 
 bool isSlicing(Operation *op) { return isa_and_present<SliceOp, RealDynamicSliceOp, GatherOp>(op); }
 
-SmallVector<Value, 2> interleavedParts(ScatterOp second) {
+SmallVector<Value, 2> interleavedParts(const Facts &facts, ScatterOp second) {
   auto first = second.getInputs()[0].getDefiningOp<ScatterOp>();
-  std::optional<int64_t> firstStart = first ? overwrittenParity(first) : std::nullopt;
-  std::optional<int64_t> secondStart = firstStart ? overwrittenParity(second) : std::nullopt;
+  std::optional<int64_t> firstStart = first ? overwrittenParity(facts, first) : std::nullopt;
+  std::optional<int64_t> secondStart = firstStart ? overwrittenParity(facts, second) : std::nullopt;
   if (!secondStart || firstStart == secondStart)
     return {};
   if (*firstStart == 1)
@@ -201,7 +193,8 @@ std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half) {
   Value source = a->op->getOperand(0);
   if (!isSameValue(source, b->op->getOperand(0)) || !isPlainTensor(source.getType()))
     return std::nullopt;
-  std::optional<Window> first = windowOf(a->op), second = windowOf(b->op);
+  std::optional<Window> first = windowOf(formula.facts, a->op),
+                        second = windowOf(formula.facts, b->op);
   if (!first || !second || first->strides != second->strides)
     return std::nullopt;
   size_t along = llvm::mismatch(first->starts, second->starts).first - first->starts.begin();

@@ -28,7 +28,8 @@ std::optional<Pairs> findPairs(Formula &formula, Term *a, Term *b, Axis half);
 
 /// The even and the odd elements of the last dimension, if this scatter and the one before it write
 /// them in turn; otherwise nothing.
-llvm::SmallVector<mlir::Value, 2> interleavedParts(mlir::stablehlo::ScatterOp second);
+llvm::SmallVector<mlir::Value, 2> interleavedParts(const Facts &facts,
+                                                   mlir::stablehlo::ScatterOp second);
 
 /// a and b of `complex(a, b)` or `a + 1j * b`; otherwise nothing.
 llvm::SmallVector<Term *, 2> complexParts(Formula &formula, Term *number);

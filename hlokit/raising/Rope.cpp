@@ -91,7 +91,7 @@ public:
 
   /// The same two halves, as the even and the odd elements that two scatters write.
   bool raiseScattered(ScatterOp scatter) {
-    SmallVector<Value, 2> parts = interleavedParts(scatter);
+    SmallVector<Value, 2> parts = interleavedParts(raiser.facts(), scatter);
     if (parts.empty() || parts[0].getType() != parts[1].getType() || !isStatic(parts[0]) ||
         getElementTypeOrSelf(parts[0]) != getElementTypeOrSelf(scatter.getType(0)))
       return false;

@@ -7,8 +7,7 @@
 
 #include "hlokit/raising/attention/Diagonals.h"
 
-#include "hlokit/ir/Constants.h"
-#include "hlokit/raising/Folding.h"
+#include "hlokit/raising/Known.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
@@ -20,16 +19,18 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-ElementsAttr computeMaskPart(Raiser &raiser, Value value) {
-  return computeFromConstants(value, {.mostElements = 1 << 22, .calleeOf = [&](Operation *op) {
-                                        return raiser.calleeOf(op);
-                                      }});
+KnownTensors maskParts(Raiser &raiser) {
+  return KnownTensors(raiser.facts(),
+                      {.calleeOf = [&](Operation *op) { return raiser.calleeOf(op); },
+                       .computesWithWeights = true});
 }
 
 constexpr int64_t lowestDiagonal = std::numeric_limits<int64_t>::min();
 
 /// Integers up to this size are exact in f32, and sums of a few do not wrap in i32.
 constexpr int64_t largestPosition = 1 << 22;
+
+constexpr int64_t mostComputed = 1 << 22;
 
 /// `perQuery * t + perKey * s + offset`
 struct Line {
@@ -149,10 +150,12 @@ public:
     // Only the outermost static value is computed, and only if no formula is found for it.
     bool isStatic = ShapedType::isStaticShape(shapeOf(value));
     Reading reading = readOp(cast<OpResult>(value), at, frame, mayCompute && !isStatic);
+    bool isCheap = isStatic && checkedProduct(shapeOf(value)).value_or(INT64_MAX) <= mostComputed;
     if (!reading.line && reading.diagonals.empty() &&
-        ((isStatic && mayCompute) || value.getDefiningOp<ConstantOp>()))
-      if (ElementsAttr elements = computeMaskPart(raiser, value))
-        return readElements(elements, at);
+        ((isCheap && mayCompute) || value.getDefiningOp<ConstantOp>()))
+      if (std::optional<Tensor> known = maskParts(raiser).of(value);
+          known && !isComplex(known->type))
+        return readElements(known->broadcast(shapeOf(value), dimensionRange(0, at.size())), at);
     return reading;
   }
 
@@ -212,7 +215,7 @@ private:
 
     auto slice = dyn_cast<SliceOp>(op);
     auto integers = [&](unsigned operand) {
-      return integersOf(computeMaskPart(raiser, op->getOperand(operand)));
+      return maskParts(raiser).integersOf(op->getOperand(operand));
     };
     auto starts = slice ? llvm::to_vector(slice.getStartIndices()) : integers(1);
     auto strides = slice                      ? llvm::to_vector(slice.getStrides())
@@ -246,7 +249,7 @@ private:
     return std::pair(query, key);
   }
 
-  Reading readElements(ElementsAttr elements, const Coordinates &at) const {
+  Reading readElements(const Tensor &elements, const Coordinates &at) const {
     Line slope;
     for (std::optional<Line> line : at)
       if (line)
@@ -256,17 +259,18 @@ private:
     DenseMap<int64_t, double> byDiagonal;
     std::optional<double> offset;
     bool isLine = !isMatrix, isDiagonal = true;
-    int64_t element = 0;
-    forEachNumber(elements, [&](double number) {
-      if (auto place = locate(element++, elements.getShapedType().getShape(), at)) {
-        auto [query, key] = *place;
-        isDiagonal &=
-            byDiagonal.try_emplace(isMatrix ? key - query : 0, number).first->second == number;
-        offset = offset.value_or(number - double(query + key));
-        isLine &= offset == number - double(query + key);
-      }
-      return isLine || isDiagonal;
-    });
+    // A piece at a time, since most tensors that are no mask show it at once.
+    constexpr int64_t piece = 1 << 12;
+    Tensor flat = elements.reshaped(elements.size());
+    for (int64_t element = 0; element < flat.size() && (isLine || isDiagonal);)
+      for (double number : numbersOf(flat.sliced(element, std::min(piece, flat.size() - element))))
+        if (auto place = locate(element++, elements.shape, at)) {
+          auto [query, key] = *place;
+          isDiagonal &=
+              byDiagonal.try_emplace(isMatrix ? key - query : 0, number).first->second == number;
+          offset = offset.value_or(number - double(query + key));
+          isLine &= offset == number - double(query + key);
+        }
 
     Reading reading;
     if (isLine && offset && isPosition(*offset))

@@ -24,9 +24,9 @@ constexpr Interval kNotNegative = {0, INFINITY}, kEither = {0, 1};
 /// The reductions and corners of a probe that may go either way.
 class CornerSearch {
 public:
-  CornerSearch(const Trial &trial, const Probe &probe)
-      : trial(trial), steps(probe.steps), rows(varied()),
-        numbers(probe.trace(trial.inputsFor(rows), {trial.share})) {
+  CornerSearch(const Contest &contest, const Probe &probe)
+      : contest(contest), steps(probe.steps), rows(varied()),
+        numbers(probe.trace(contest.inputsFor(rows), {contest.share})) {
     for (auto [number, step] : llvm::enumerate(steps)) {
       bool isPerRow = step.kind != Kind::Opaque || step.constant >= double(kLength);
       for (unsigned operand : ArrayRef(step.operands).take_front(step.operandCount()))
@@ -99,10 +99,10 @@ private:
 
   Interval ofInput(Role role) const {
     if (role == kNumber)
-      return {trial.number, trial.number};
+      return {contest.number, contest.number};
     if (role == kLength)
       return {1, INT32_MAX};
-    return role == kData ? Interval{-trial.limit, trial.limit} : Interval();
+    return role == kData ? Interval{-contest.limit, contest.limit} : Interval();
   }
 
   /// The answer, if it is the same wherever the two are in their ranges.
@@ -184,7 +184,7 @@ private:
     }
   }
 
-  const Trial &trial;
+  const Contest &contest;
   ArrayRef<Probe::Step> steps;
   Samples rows;
   Probe::Trace numbers;
@@ -194,9 +194,9 @@ private:
 };
 
 /// For each sample, whether a maximum or a minimum takes the same side as for the first.
-std::vector<bool> sidesTaken(const Trial &trial, const Probe &probe, unsigned corner,
+std::vector<bool> sidesTaken(const Contest &contest, const Probe &probe, unsigned corner,
                              const Samples &rows) {
-  Probe::Trace numbers = probe.trace(trial.inputsFor(rows), {trial.share});
+  Probe::Trace numbers = probe.trace(contest.inputsFor(rows), {contest.share});
   ArrayRef<double> a = numbers[probe.steps[corner].operands[0]],
                    b = numbers[probe.steps[corner].operands[1]];
   std::vector<bool> sides;
@@ -207,19 +207,19 @@ std::vector<bool> sidesTaken(const Trial &trial, const Probe &probe, unsigned co
 
 } // namespace
 
-bool areCornersAccountedFor(const Trial &trial, const Samples &rows) {
-  Probe candidate = trial.candidate.simplified();
-  CornerSearch theirs(trial, candidate);
+bool areCornersAccountedFor(const Contest &contest, const Samples &rows) {
+  Probe candidate = contest.candidate.simplified();
+  CornerSearch theirs(contest, candidate);
   if (theirs.open.empty())
     return true;
-  CornerSearch ours(trial, trial.definition);
+  CornerSearch ours(contest, contest.definition);
   // Both sides of such a corner are probed, and since they meet, it is at the same place.
   return llvm::all_of(theirs.open, [&](unsigned corner) {
     if (!theirs.isBoundOnRows(corner))
       return false;
-    std::vector<bool> sides = sidesTaken(trial, candidate, corner, rows);
+    std::vector<bool> sides = sidesTaken(contest, candidate, corner, rows);
     return !llvm::all_equal(sides) && llvm::any_of(ours.open, [&](unsigned own) {
-      return ours.isBoundOnRows(own) && sidesTaken(trial, trial.definition, own, rows) == sides;
+      return ours.isBoundOnRows(own) && sidesTaken(contest, contest.definition, own, rows) == sides;
     });
   });
 }

@@ -6,6 +6,6 @@ namespace hlokit::raising {
 
 /// Whether each corner of a row-wise candidate is shown not to matter, or is the definition's own.
 /// `rows` are probe rows of all sizes.
-bool areCornersAccountedFor(const Trial &trial, const Samples &rows);
+bool areCornersAccountedFor(const Contest &contest, const Samples &rows);
 
 } // namespace hlokit::raising

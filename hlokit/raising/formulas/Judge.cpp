@@ -45,12 +45,12 @@ Probe probeOfFormula(const FormulaSpec &spec, StringRef word, MLIRContext *conte
 
 /// Gives each factor that is an ideal number, rounded, its exact value. Otherwise a mean in bf16,
 /// as a sum times 1/768, would be further from the true mean than an unbiased variance is.
-void idealize(Trial &trial, FloatType coarsest) {
-  double length = trial.share * Probe::rowLength;
+void idealize(Contest &contest, FloatType coarsest) {
+  double length = contest.share * Probe::rowLength;
   SmallVector<double> ideals = {std::numbers::ln2};
-  if (trial.spec.reach != Reach::Element)
+  if (contest.spec.reach != Reach::Element)
     ideals.append({length, std::sqrt(length)});
-  for (const Probe::Step &step : trial.definition.steps)
+  for (const Probe::Step &step : contest.definition.steps)
     if (step.kind == Kind::Constant && std::isnormal(step.constant))
       ideals.push_back(std::abs(step.constant));
 
@@ -62,15 +62,15 @@ void idealize(Trial &trial, FloatType coarsest) {
     rounded.convert(coarsest.getFloatSemantics(), APFloat::rmNearestTiesToEven, &isInexact);
     // In a norm, five digits may be all that tells a mean from an unbiased one.
     double lastDigit = std::pow(10, std::floor(std::log10(exact)) - 4);
-    if (trial.spec.reach == Reach::Element &&
+    if (contest.spec.reach == Reach::Element &&
         written == float(std::round(exact / lastDigit) * lastDigit))
       return true;
     return written == float(exact) || written == rounded.convertToDouble();
   };
-  for (const Probe::Step &step : trial.candidate.steps)
+  for (const Probe::Step &step : contest.candidate.steps)
     if (step.kind == Kind::Multiply || step.kind == Kind::Divide)
       for (unsigned side : {0, 1})
-        if (Probe::Step &factor = trial.candidate.steps[step.operands[side]];
+        if (Probe::Step &factor = contest.candidate.steps[step.operands[side]];
             factor.kind == Kind::Constant)
           for (double ideal : ideals)
             for (double exact : {ideal, 1 / ideal})
@@ -79,21 +79,21 @@ void idealize(Trial &trial, FloatType coarsest) {
 }
 
 /// Sets the number to the f32 in its range with which the definition comes nearest, by bisection.
-void measureNumber(Trial &trial) {
-  const catalogue::MeasuredNumber &number = trial.spec.number;
+void measureNumber(Contest &contest) {
+  const catalogue::MeasuredNumber &number = contest.spec.number;
   Samples x = probeRows({number.showsAt});
-  if (trial.spec.reach == Reach::Element)
+  if (contest.spec.reach == Reach::Element)
     x.resize(1);
-  SmallVector<Samples, kRoles> inputs = trial.inputsFor(x);
-  double target = trial.actual(x)[0];
+  SmallVector<Samples, kRoles> inputs = contest.inputsFor(x);
+  double target = contest.actual(x)[0];
   // Floats are in the order of their bits, apart from the sign.
   auto keyOf = [](float value) {
     return (value < 0 ? -1 : 1) * int64_t(llvm::bit_cast<int32_t>(std::abs(value)));
   };
   auto missAt = [&](int64_t key) {
-    trial.number = std::copysign(llvm::bit_cast<float>(int32_t(std::abs(key))), key);
-    llvm::fill(inputs[kNumber], trial.number);
-    return trial.definition.trace(inputs, {trial.share}).result()[0] - target;
+    contest.number = std::copysign(llvm::bit_cast<float>(int32_t(std::abs(key))), key);
+    llvm::fill(inputs[kNumber], contest.number);
+    return contest.definition.trace(inputs, {contest.share}).result()[0] - target;
   };
   int64_t low = keyOf(number.lowest), high = keyOf(number.highest);
   double lowMiss = missAt(low), highMiss = missAt(high);
@@ -132,7 +132,7 @@ SmallVector<Reading, 2> assignParameters(const FormulaSpec &spec, size_t count) 
 
 } // namespace
 
-SmallVector<Samples, kRoles> Trial::inputsFor(const Samples &x) const {
+SmallVector<Samples, kRoles> Contest::inputsFor(const Samples &x) const {
   auto all = [&](double value) { return Samples(x.size(), value); };
   return {x, all(1), all(0), all(share * Probe::rowLength), all(number)};
 }
@@ -179,20 +179,21 @@ Verdict Judge::decide(const Piece &piece, const Probe &probe, size_t lengths) co
     if ((spec.reach != Reach::Element) != piece.hasReduction())
       continue;
     for (Reading reading : assignParameters(spec, parameters)) {
-      Trial trial{spec, definition.probe, probe, piece.share, limit, roundoff};
+      Contest contest{spec, definition.probe, probe, piece.share, limit, roundoff};
       for (unsigned number = 1; number < piece.inputs.size(); ++number)
-        trial.candidate.steps[number].constant = number == reading.scale  ? kScale
-                                                 : number == reading.bias ? kBias
-                                                                          : kLength;
-      idealize(trial, coarsest);
+        contest.candidate.steps[number].constant = number == reading.scale  ? kScale
+                                                   : number == reading.bias ? kBias
+                                                                            : kLength;
+      idealize(contest, coarsest);
       if (!spec.number.name.empty())
-        measureNumber(trial);
+        measureNumber(contest);
       reading.word = definition.word;
-      reading.number = trial.number;
+      reading.number = contest.number;
       if (isDegenerate(spec, reading.number))
         continue;
 
-      Difference difference = piece.hasReduction() ? compareOnRows(trial) : compareOnNumbers(trial);
+      Difference difference =
+          piece.hasReduction() ? compareOnRows(contest) : compareOnNumbers(contest);
       if (!difference.reason.empty()) {
         // Of two with one formula, the later is the general one.
         if (!difference.isFar && difference.error <= verdict.difference.error)

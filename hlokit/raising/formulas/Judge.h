@@ -11,7 +11,7 @@ namespace hlokit::raising {
 enum Role : unsigned { kData, kScale, kBias, kLength, kNumber, kRoles };
 
 /// A candidate beside a definition, with the inputs of both in the order of `Role`.
-struct Trial {
+struct Contest {
   /// x, a neutral scale and bias, the length of a row and the number.
   llvm::SmallVector<Samples, kRoles> inputsFor(const Samples &x) const;
   Samples actual(const Samples &x) const { return candidate.run(inputsFor(x), {share}); }
@@ -26,7 +26,7 @@ struct Trial {
   double number = 0;
 };
 
-/// How far a trial's two sides are apart.
+/// How far a contest's two sides are apart.
 struct Difference {
   double error = 0;
   /// Empty if they are one operation.
@@ -35,8 +35,8 @@ struct Difference {
   bool isFar = false;
 };
 
-Difference compareOnNumbers(const Trial &trial);
-Difference compareOnRows(const Trial &trial);
+Difference compareOnNumbers(const Contest &contest);
+Difference compareOnRows(const Contest &contest);
 
 /// One way to take a piece as a formula of the catalogue.
 struct Reading {

@@ -1,6 +1,6 @@
 #include "hlokit/raising/formulas/Lengths.h"
 
-#include "hlokit/raising/DynamicSizes.h"
+#include "hlokit/raising/Sizes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

@@ -32,10 +32,11 @@ Samples gridUpTo(double limit) {
 
 /// A point counts as right if it is so either exactly or as the program rounds: a polynomial for
 /// erf ends at exactly 1 only in f32.
-double errorAt(const Trial &trial, const Samples &x, double tolerance,
+double errorAt(const Contest &contest, const Samples &x, double tolerance,
                std::optional<unsigned> equalAt = std::nullopt) {
-  SmallVector<Samples, kRoles> inputs = trial.inputsFor(x);
-  Samples expected = trial.expected(x), actual = trial.candidate.run(inputs, {.equalAt = equalAt});
+  SmallVector<Samples, kRoles> inputs = contest.inputsFor(x);
+  Samples expected = contest.expected(x),
+          actual = contest.candidate.run(inputs, {.equalAt = equalAt});
   Samples rounded;
   double largest = 0;
   for (auto [i, number] : llvm::enumerate(x)) {
@@ -45,7 +46,7 @@ double errorAt(const Trial &trial, const Samples &x, double tolerance,
     double floor = std::clamp(std::abs(number), 1e-30, 1.0);
     double error = largestError(actual[i], expected[i], floor);
     if (error > tolerance && rounded.empty())
-      rounded = trial.candidate.run(inputs, {.rounds = true, .equalAt = equalAt});
+      rounded = contest.candidate.run(inputs, {.rounds = true, .equalAt = equalAt});
     if (error > tolerance)
       error = std::min(error, largestError(rounded[i], expected[i], floor));
     largest = std::max(largest, error);
@@ -111,30 +112,30 @@ private:
 
 } // namespace
 
-Difference compareOnNumbers(const Trial &trial) {
+Difference compareOnNumbers(const Contest &contest) {
   // The floor allows for constants that are written with five digits, and for polynomials.
-  double tolerance = std::max(5e-6, trial.roundoff / 8);
+  double tolerance = std::max(5e-6, contest.roundoff / 8);
   auto judged = [&](double error) -> Difference {
     if (error <= tolerance)
       return {error};
     return {error, llvm::formatv("its results are off by up to {0:e1}", error)};
   };
   Samples typical = {-1.3, 2.1};
-  if (largestError(trial.actual(typical), trial.expected(typical), 1) > 0.05)
+  if (largestError(contest.actual(typical), contest.expected(typical), 1) > 0.05)
     return {.error = 1, .reason = "it is another function", .isFar = true};
-  Samples grid = gridUpTo(trial.limit), switches;
-  double error = errorAt(trial, grid, tolerance);
+  Samples grid = gridUpTo(contest.limit), switches;
+  double error = errorAt(contest, grid, tolerance);
 
-  for (auto [number, step] : llvm::enumerate(trial.candidate.steps)) {
+  for (auto [number, step] : llvm::enumerate(contest.candidate.steps)) {
     using enum Kind;
     if (error > tolerance || !llvm::is_contained({Abs, Sign, Maximum, Minimum, Compare}, step.kind))
       continue;
-    Samples found = SwitchFinder(trial.candidate, number).find(grid);
-    llvm::erase_if(found, [&](double x) { return std::abs(x) > trial.limit; });
+    Samples found = SwitchFinder(contest.candidate, number).find(grid);
+    llvm::erase_if(found, [&](double x) { return std::abs(x) > contest.limit; });
     // No double need meet a test for equality that a float does.
     using enum stablehlo::ComparisonDirection;
     if (step.kind == Compare && (step.direction == EQ || step.direction == NE) && !found.empty())
-      error = std::max(error, errorAt(trial, found, tolerance, number));
+      error = std::max(error, errorAt(contest, found, tolerance, number));
     llvm::append_range(switches, found);
     if (switches.size() >= maxSwitches)
       return {1, "it has too many corners to check"};
@@ -148,7 +149,7 @@ Difference compareOnNumbers(const Trial &trial) {
   for (size_t i = 1, count = switches.size(); i < count; ++i)
     for (double part : {0.23, 0.51, 0.79})
       switches.push_back(std::lerp(switches[i - 1], switches[i], part));
-  return judged(std::max(error, errorAt(trial, switches, tolerance)));
+  return judged(std::max(error, errorAt(contest, switches, tolerance)));
 }
 
 } // namespace hlokit::raising

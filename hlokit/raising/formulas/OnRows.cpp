@@ -34,14 +34,14 @@ bool isRead(const Probe &probe, Role role) {
 }
 
 /// With a neutral scale and bias, and with ones that differ along a row.
-double errorOn(const Trial &trial, const Samples &x) {
-  SmallVector<Samples, kRoles> inputs = trial.inputsFor(x);
+double errorOn(const Contest &contest, const Samples &x) {
+  SmallVector<Samples, kRoles> inputs = contest.inputsFor(x);
   auto error = [&] {
-    return errorOfRows(trial.candidate.run(inputs, {trial.share}),
-                       trial.definition.run(inputs, {trial.share}));
+    return errorOfRows(contest.candidate.run(inputs, {contest.share}),
+                       contest.definition.run(inputs, {contest.share}));
   };
   double largest = error();
-  bool hasScale = isRead(trial.candidate, kScale), hasBias = isRead(trial.candidate, kBias);
+  bool hasScale = isRead(contest.candidate, kScale), hasBias = isRead(contest.candidate, kBias);
   if (!hasScale && !hasBias)
     return largest;
   for (double size : {1.0, 1e15}) {
@@ -55,11 +55,11 @@ double errorOn(const Trial &trial, const Samples &x) {
 }
 
 /// The logarithm of a softmax is -infinity for a low score, which a log_softmax never gives.
-bool underflows(const Trial &trial) {
+bool underflows(const Contest &contest) {
   Samples x = probeRows({3000});
   for (double &score : x)
     score -= 3000;
-  return llvm::any_of(trial.candidate.run(trial.inputsFor(x), {trial.share}),
+  return llvm::any_of(contest.candidate.run(contest.inputsFor(x), {contest.share}),
                       [](double number) { return !std::isfinite(number); });
 }
 
@@ -85,21 +85,21 @@ Samples rowsOfAllSizes() {
 
 } // namespace
 
-Difference compareOnRows(const Trial &trial) {
-  bool takesMasked = trial.spec.takesMasked;
+Difference compareOnRows(const Contest &contest) {
+  bool takesMasked = contest.spec.takesMasked;
   // An unbiased variance is off by 1 / 2N, which no allowance for rounded constants may cover.
-  double tolerance = takesMasked ? 1e-9 : std::min(1e-6, 0.1 / (trial.share * Probe::rowLength));
-  double error = errorOn(trial, probeRows({takesMasked ? 1 : 1e6}));
+  double tolerance = takesMasked ? 1e-9 : std::min(1e-6, 0.1 / (contest.share * Probe::rowLength));
+  double error = errorOn(contest, probeRows({takesMasked ? 1 : 1e6}));
   if (error > tolerance)
     return {error, llvm::formatv("its results are off by {0:e1}", error), /*isFar=*/error > 0.3};
   Samples rows = takesMasked ? scoreRows() : rowsOfAllSizes();
-  if (errorOn(trial, rows) > tolerance)
+  if (errorOn(contest, rows) > tolerance)
     return {0, takesMasked ? "it differs on very small, large or masked inputs"
                            : "it differs on very small or large inputs, as it does if epsilon is "
                              "in another place"};
-  if (takesMasked && underflows(trial))
+  if (takesMasked && underflows(contest))
     return {0, "it gives no finite number for a score that is far below the others"};
-  if (!areCornersAccountedFor(trial, rows))
+  if (!areCornersAccountedFor(contest, rows))
     return {0, "it has a clip, a select or a guard that the definition lacks"};
   return {error};
 }

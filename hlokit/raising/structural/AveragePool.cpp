@@ -1,4 +1,4 @@
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 #include "hlokit/raising/structural/Matchers.h"
 #include "hlokit/raising/structural/Windows.h"
 #include "mlir/IR/TypeUtilities.h"

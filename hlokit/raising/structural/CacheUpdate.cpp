@@ -1,5 +1,5 @@
 #include "hlokit/catalogue/Slices.h"
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 #include "hlokit/raising/structural/Lookup.h"
 #include "hlokit/raising/structural/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -2,7 +2,7 @@
 #include "hlokit/catalogue/Rows.h"
 #include "hlokit/catalogue/Slices.h"
 #include "hlokit/ir/Guards.h"
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 #include "hlokit/raising/structural/Lookup.h"
 #include "hlokit/raising/structural/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/raising/structural/EqualSizes.h"
+#include "hlokit/raising/EqualSizes.h"
 
 namespace hlokit::raising {
 

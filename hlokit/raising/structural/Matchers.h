@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/raising/structural/EqualSizes.h"
+#include "hlokit/raising/EqualSizes.h"
 #include "hlokit/raising/structural/Writer.h"
 
 // Each operation has a test for its anchor, which all ops go through and so must be cheap, and a

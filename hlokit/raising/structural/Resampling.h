@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 #include "hlokit/raising/structural/Matchers.h"
 
 // A resize is spelled with gathers, contractions or broadcasts, and in each case its result is a

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hlokit/raising/Axes.h"
-#include "hlokit/raising/structural/Reading.h"
+#include "hlokit/raising/Reading.h"
 
 namespace hlokit::raising {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hlokit/raising/Raiser.h"
-#include "hlokit/raising/structural/Reading.h"
+#include "hlokit/raising/Reading.h"
 #include "hlokit/rewrite/Builder.h"
 #include "mlir/IR/IRMapping.h"
 

@@ -1,6 +1,6 @@
 #include "hlokit/raising/structural/ZeroPoint.h"
 
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>

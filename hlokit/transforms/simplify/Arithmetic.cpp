@@ -116,26 +116,6 @@ Value selectExtreme(SelectOp op, RuleBuilder &builder) {
   return builder.emit<MinOp>(op.getType(), yes, no);
 }
 
-/// Whether each value of one element type is a value of the other, down to NaN and -0.
-bool holdsAllOf(Type wide, Type narrow) {
-  if (wide == narrow)
-    return true;
-  auto integer = dyn_cast<IntegerType>(narrow);
-  bool isSigned = elementKind(narrow) == Elements::Signed;
-  if (isa<BFloat16Type, Float16Type, Float32Type, Float64Type>(wide)) {
-    const llvm::fltSemantics &format = cast<FloatType>(wide).getFloatSemantics();
-    if (integer)
-      return integer.getWidth() - isSigned <= APFloat::semanticsPrecision(format);
-    auto real = dyn_cast<FloatType>(narrow);
-    return real && APFloat::isRepresentableBy(real.getFloatSemantics(), format);
-  }
-  if (!integer || !isa<IntegerType>(wide))
-    return false;
-  unsigned width = wide.getIntOrFloatBitWidth();
-  return elementKind(wide) == Elements::Signed ? integer.getWidth() < width
-                                               : !isSigned && integer.getWidth() < width;
-}
-
 /// The first of two conversions goes if it loses nothing.
 Value mergeConversions(ConvertOp op, RuleBuilder &builder) {
   auto inner = producer<ConvertOp>(op.getOperand());

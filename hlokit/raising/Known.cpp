@@ -1,9 +1,9 @@
-#include "hlokit/raising/structural/Known.h"
+#include "hlokit/raising/Known.h"
 
 #include "hlokit/analysis/Reducers.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/raising/Axes.h"
-#include "hlokit/raising/structural/Reading.h"
+#include "hlokit/raising/Reading.h"
 #include "hlokit/rewrite/Builder.h"
 
 #include <numeric>
@@ -14,7 +14,8 @@ using namespace mlir::stablehlo;
 namespace hlokit::raising {
 namespace {
 
-constexpr int64_t maxKnownOps = 512, maxStoredElements = 1 << 16, maxKnownElements = 1 << 24;
+constexpr int64_t maxKnownValues = 512, maxIntegers = 1 << 12, maxStoredElements = 1 << 16,
+                  maxKnownElements = 1 << 24;
 
 bool isCheap(ArrayRef<int64_t> shape) {
   return !llvm::is_contained(shape, kDynamic) &&
@@ -29,7 +30,7 @@ bool isRunnable(Operation *op) {
     return recognizeReducer(op->getRegion(0)).has_value();
   return isa<StablehloDialect>(op->getDialect()) &&
          (op->hasTrait<Pointwise>() ||
-          isa<ConcatenateOp, ReshapeOp, SliceOp, PadOp, ReverseOp>(op));
+          isa<ConcatenateOp, ReshapeOp, SliceOp, DynamicSliceOp, GatherOp, PadOp, ReverseOp>(op));
 }
 
 /// Runs a copy of the op that has the shapes of these tensors.
@@ -84,42 +85,93 @@ Tensor rearranged(const Tensor &tensor, ArrayRef<int64_t> kept, int64_t rank) {
 
 } // namespace
 
-std::optional<Tensor> KnownTensors::of(Value value) {
+std::pair<KnownTensors::Frame *, Value> KnownTensors::acrossCall(Frame &frame, Value value) const {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return {frame.caller, frame.call ? frame.call->getOperand(argument.getArgNumber()) : nullptr};
   Operation *op = value.getDefiningOp();
-  if (!op || op->getNumResults() != 1 || !isOrdinary(value) || known.size() > maxKnownOps)
-    return std::nullopt;
-  if (known.try_emplace(value).second) {
-    std::optional<Tensor> found = compute(op);
-    known[value] = std::move(found);
+  func::FuncOp callee = reach.calleeOf ? reach.calleeOf(op) : nullptr;
+  if (!callee || !callee.getBody().hasOneBlock() || !isa<func::ReturnOp>(callee.front().back()))
+    return {};
+  std::unique_ptr<Frame> &inner = frame.callees[op];
+  if (!inner) {
+    inner = std::make_unique<Frame>();
+    inner->call = op;
+    inner->caller = &frame;
   }
-  return known[value];
+  return {inner.get(), callee.front().back().getOperand(cast<OpResult>(value).getResultNumber())};
 }
 
-std::optional<Tensor> KnownTensors::compute(Operation *op) {
-  Value value = op->getResult(0);
+bool KnownTensors::followsFromConstants(Frame &frame, Value value) {
+  if (auto found = frame.isKnown.find(value); found != frame.isKnown.end())
+    return found->second;
+  auto follows = [&](Value operand) { return followsFromConstants(frame, operand); };
+  auto decide = [&] {
+    if (++valuesSeen > maxKnownValues || !isOrdinary(value))
+      return false;
+    if (facts.constantOf(value))
+      return true;
+    if (auto [other, same] = acrossCall(frame, value); same)
+      return followsFromConstants(*other, same);
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumResults() != 1)
+      return false;
+    if (auto constant = dyn_cast<ConstantOp>(op))
+      return isa<DenseElementsAttr>(constant.getValue());
+    if (isa<IotaOp, DynamicIotaOp>(op))
+      return true;
+    if (keptDimensions(op))
+      return follows(op->getOperand(0));
+    return isRunnable(op) &&
+           (reach.computesWithWeights || llvm::none_of(op->getOperands(), weightsIn)) &&
+           llvm::all_of(op->getOperands(), follows);
+  };
+  bool isKnown = decide();
+  return frame.isKnown[value] = isKnown;
+}
+
+std::optional<Tensor> KnownTensors::of(Value value) {
+  return followsFromConstants(outermost, value) ? lookUp(outermost, value) : std::nullopt;
+}
+
+std::optional<SmallVector<int64_t>> KnownTensors::integersOf(Value value) {
+  if (!isTensorOf(value.getType(), Elements::Integer) || !isCheap(shapeOf(value)) ||
+      product(shapeOf(value)) > maxIntegers)
+    return std::nullopt;
+  std::optional<Tensor> known = of(value);
+  if (!known)
+    return std::nullopt;
+  return SmallVector<int64_t>(
+      known->broadcast(shapeOf(value), dimensionRange(0, rankOf(value))).integers());
+}
+
+std::optional<Tensor> KnownTensors::lookUp(Frame &frame, Value value) {
+  if (!frame.tensors.contains(value)) {
+    std::optional<Tensor> found = compute(frame, value);
+    frame.tensors[value] = std::move(found);
+  }
+  return frame.tensors[value];
+}
+
+std::optional<Tensor> KnownTensors::compute(Frame &frame, Value value) {
   if (std::optional<double> number = facts.constantOf(value))
     return Tensor::scalar(*elementTypeOf(value.getType()), *number)
         .reshaped(Dims(rankOf(value), 1));
-  if (auto constant = dyn_cast<ConstantOp>(op)) {
-    if (!isa<DenseElementsAttr>(constant.getValue()))
-      return std::nullopt;
-
+  if (auto [other, same] = acrossCall(frame, value); same)
+    return lookUp(*other, same);
+  Operation *op = value.getDefiningOp();
+  if (auto constant = dyn_cast<ConstantOp>(op))
     return Tensor::fromAttribute(constant.getValue());
-  }
   if (auto iota = dyn_cast<IotaOp>(op))
     return counting(value, iota.getIotaDimension());
   if (auto iota = dyn_cast<DynamicIotaOp>(op))
     return counting(value, iota.getIotaDimension());
   if (std::optional<SmallVector<int64_t>> kept = keptDimensions(op)) {
-    std::optional<Tensor> operand = of(op->getOperand(0));
-
+    std::optional<Tensor> operand = lookUp(frame, op->getOperand(0));
     return operand ? std::optional(rearranged(*operand, *kept, rankOf(value))) : std::nullopt;
   }
-  if (!isRunnable(op) || llvm::any_of(op->getOperands(), weightsIn))
-    return std::nullopt;
   Tensors operands;
   for (Value operand : op->getOperands())
-    if (std::optional<Tensor> tensor = of(operand))
+    if (std::optional<Tensor> tensor = lookUp(frame, operand))
       operands.push_back(std::move(*tensor));
     else
       return std::nullopt;

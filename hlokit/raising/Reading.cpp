@@ -1,4 +1,4 @@
-#include "hlokit/raising/structural/Reading.h"
+#include "hlokit/raising/Reading.h"
 
 #include "hlokit/raising/Axes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -63,18 +63,6 @@ std::pair<double, double> rangeOf(Type integer) {
   double count = std::exp2(integer.getIntOrFloatBitWidth());
   double least = integer.isUnsignedInteger() || integer.isInteger(1) ? 0 : -count / 2;
   return {least, least + count - 1};
-}
-
-bool holdsAllOf(Type wide, Type narrow) {
-  auto wideFloat = dyn_cast<FloatType>(wide);
-  if (auto narrowFloat = dyn_cast<FloatType>(narrow))
-    return wide == narrow || (wideFloat && wideFloat.getWidth() > narrowFloat.getWidth());
-  if (!narrow.isInteger() || !wide.isIntOrFloat())
-    return false;
-  auto [least, most] = rangeOf(narrow);
-  if (wideFloat)
-    return std::max(-least, most) <= std::exp2(wideFloat.getFPMantissaWidth());
-  return rangeOf(wide).first <= least && most <= rangeOf(wide).second;
 }
 
 Value beforeWidening(Value value) {

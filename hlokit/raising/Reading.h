@@ -37,9 +37,6 @@ struct Spread {
 /// The smallest and the largest number of an integer type.
 std::pair<double, double> rangeOf(mlir::Type integer);
 
-/// Whether each number of the type `narrow` is one of `wide` too.
-bool holdsAllOf(mlir::Type wide, mlir::Type narrow);
-
 /// What `value` is converted from without loss, among the floats or the integers; or else itself.
 mlir::Value beforeWidening(mlir::Value value);
 

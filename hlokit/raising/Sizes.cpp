@@ -1,7 +1,7 @@
-#include "hlokit/raising/DynamicSizes.h"
+#include "hlokit/raising/Sizes.h"
 
+#include "hlokit/ir/Constants.h"
 #include "hlokit/raising/Axes.h"
-#include "hlokit/raising/Scalar.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -42,7 +42,7 @@ SizeFingerprint evaluateSize(Value size, int &budget) {
   auto parts = llvm::map_to_vector(op->getOperands(),
                                    [&](Value part) { return evaluateSize(part, budget); });
   bool isExact = holdsAnySize(size) && llvm::all_of(op->getOperands(), holdsAnySize);
-  if (isLayout(op) || (isExact && isa<ConvertOp>(op)))
+  if (isLayout(op) || (isExact && passesSizesOn(op)))
     return parts[0];
   if (isExact && isa<AddOp, SubtractOp, MulOp>(op))
     return isa<MulOp>(op) ? parts[0] * parts[1]
@@ -52,6 +52,23 @@ SizeFingerprint evaluateSize(Value size, int &budget) {
          1;
 }
 
+/// The tensor that a list has its entry `index` from, or null. The index becomes one into that.
+Value partHolding(Value list, int64_t &index) {
+  while (list.getDefiningOp<ConvertOp>() && passesSizesOn(list.getDefiningOp()))
+    list = list.getDefiningOp()->getOperand(0);
+  auto joint = list.getDefiningOp<ConcatenateOp>();
+  if (!joint)
+    return list;
+  for (Value part : joint.getInputs()) {
+    if (!tensorType(part).hasStaticShape())
+      break;
+    if (index < tensorType(part).getNumElements())
+      return part;
+    index -= tensorType(part).getNumElements();
+  }
+  return nullptr;
+}
+
 } // namespace
 
 SizeFingerprint fingerprintOf(Value size) {
@@ -59,23 +76,33 @@ SizeFingerprint fingerprintOf(Value size) {
   return evaluateSize(size, budget);
 }
 
-Value givenSize(Value tensor, size_t dimension) {
-  Operation *op = tensor.getDefiningOp();
-  if (!isa_and_present<DynamicBroadcastInDimOp, DynamicReshapeOp>(op))
-    return nullptr;
-  Value shape = op->getOperand(1);
-  while (shape.getDefiningOp<ConvertOp>() && holdsAnySize(shape))
-    shape = shape.getDefiningOp()->getOperand(0);
-  auto joined = shape.getDefiningOp<ConcatenateOp>();
-  for (Value part : joined ? ValueRange(joined.getInputs()) : ValueRange(shape)) {
-    if (!tensorType(part).hasStaticShape() || !holdsAnySize(part))
-      return nullptr;
-    size_t count = tensorType(part).getNumElements();
-    if (dimension < count)
-      return count == 1 ? part : nullptr;
-    dimension -= count;
-  }
-  return nullptr;
+bool passesSizesOn(Operation *op) {
+  return isa_and_present<ReshapeOp, BroadcastInDimOp, ConvertOp>(op) &&
+         holdsAnySize(op->getResult(0)) && holdsAnySize(op->getOperand(0));
+}
+
+Value shapeOperandOf(Operation *op) {
+  return isa_and_present<DynamicBroadcastInDimOp, DynamicReshapeOp, DynamicIotaOp>(op)
+             ? op->getOperands().back()
+             : nullptr;
+}
+
+ListEntry::ListEntry(const Facts &facts, Value list, int64_t index) {
+  Value part = partHolding(list, index);
+  if (!part)
+    return;
+  if (std::optional<double> splat = facts.constantOf(part))
+    number = *splat;
+  else if (std::optional<SmallVector<int64_t>> numbers = constantIntegers(part))
+    number = (*numbers)[index];
+  else if (isSingle(part))
+    value = part;
+}
+
+Value givenSize(Value tensor, int64_t dimension) {
+  Value shape = shapeOperandOf(tensor.getDefiningOp());
+  Value size = shape ? partHolding(shape, dimension) : nullptr;
+  return size && isSingle(size) && holdsAnySize(size) ? size : nullptr;
 }
 
 SmallVector<SizeFingerprint> fingerprintsOf(Value tensor, size_t dimension, size_t mostTensors) {

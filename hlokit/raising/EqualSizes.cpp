@@ -1,11 +1,8 @@
-#include "hlokit/raising/structural/EqualSizes.h"
+#include "hlokit/raising/EqualSizes.h"
 
 #include "hlokit/catalogue/Catalogue.h"
-#include "hlokit/ir/Constants.h"
 #include "hlokit/ir/Guards.h"
 #include "hlokit/raising/Axes.h"
-#include "hlokit/raising/DynamicSizes.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -14,18 +11,6 @@ namespace hlokit::raising {
 namespace {
 
 constexpr int maxSizeSteps = 1024;
-
-bool passesSizeOn(Operation *op) {
-  return isa<ReshapeOp, BroadcastInDimOp, ConvertOp>(op) &&
-         isTensorOf(op->getResult(0).getType(), Elements::Integer) &&
-         elementBits(getElementTypeOrSelf(op->getResult(0))) >= 32;
-}
-
-Value shapeOperandOf(Operation *op) {
-  return isa<DynamicBroadcastInDimOp, DynamicReshapeOp, DynamicIotaOp>(op)
-             ? op->getOperands().back()
-             : nullptr;
-}
 
 bool isAssertion(Operation *op) {
   auto call = dyn_cast<CustomCallOp>(op);
@@ -44,33 +29,13 @@ SizeSource sameFactor(Operation *op, OpResult result, int64_t dimension) {
         llvm::find(dimensions, factors->results[result.getResultNumber()][dimension]);
     Operation *source = operand.getDefiningOp();
     // An operand that is given its shape is the short way back.
-    if (same != dimensions.end() && (!found.value || (source && shapeOperandOf(source))))
+    if (same != dimensions.end() && (!found.value || shapeOperandOf(source)))
       found = {operand, same - dimensions.begin()};
   }
   return found;
 }
 
 } // namespace
-
-ListEntry::ListEntry(const Facts &facts, Value list, int64_t index) {
-  while (list.getDefiningOp<ConvertOp>() && passesSizeOn(list.getDefiningOp()))
-    list = list.getDefiningOp()->getOperand(0);
-  if (auto joint = list.getDefiningOp<ConcatenateOp>())
-    for (Value part : joint.getInputs()) {
-      if (!tensorType(part).hasStaticShape())
-        return;
-      list = part;
-      if (index < tensorType(part).getNumElements())
-        break;
-      index -= tensorType(part).getNumElements();
-    }
-  if (std::optional<double> splat = facts.constantOf(list))
-    number = *splat;
-  else if (std::optional<SmallVector<int64_t>> numbers = constantIntegers(list))
-    number = (*numbers)[index];
-  else if (llvm::all_of(shapeOf(list), [](int64_t size) { return size == 1; }))
-    value = list;
-}
 
 SizeSource EqualSizes::stepBack(SizeSource size) {
   auto result = dyn_cast<OpResult>(size.value);
@@ -89,7 +54,7 @@ SizeSource EqualSizes::stepBack(SizeSource size) {
   if (size.dimension == kNoDimension) {
     if (auto measure = dyn_cast<GetDimensionSizeOp>(op))
       return {measure.getOperand(), int64_t(measure.getDimension())};
-    return {passesSizeOn(op) ? op->getOperand(0) : nullptr};
+    return {passesSizesOn(op) ? op->getOperand(0) : nullptr};
   }
   if (isa<DynamicUpdateSliceOp, ScatterOp>(op))
     return {op->getOperand(0), size.dimension};
@@ -111,9 +76,8 @@ SizeSource EqualSizes::stepBack(SizeSource size) {
         return {ListEntry(rewriter.facts(), gather.getSliceSizes(), from).value};
     return {};
   }
-  if (Value shape = shapeOperandOf(op))
-    if (Value entry = ListEntry(rewriter.facts(), shape, size.dimension).value)
-      return {entry};
+  if (Value given = givenSize(result, size.dimension))
+    return {given};
   return sameFactor(op, result, size.dimension);
 }
 
@@ -141,7 +105,7 @@ SmallVector<SizeSource> EqualSizes::assertedEqualTo(SizeSource argument) {
         return isAssertion(op) && op->getOperand(0) == compare &&
                op->getBlock() == argument.value.getParentBlock();
       };
-      if (passesSizeOn(user))
+      if (passesSizesOn(user))
         measures.push_back(user->getResult(0));
       else if (compare && compare.getComparisonDirection() == ComparisonDirection::EQ &&
                llvm::any_of(compare->getUsers(), holds))

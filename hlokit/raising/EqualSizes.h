@@ -1,7 +1,8 @@
 #pragma once
 
+#include "hlokit/raising/Reading.h"
 #include "hlokit/raising/Rewriter.h"
-#include "hlokit/raising/structural/Reading.h"
+#include "hlokit/raising/Sizes.h"
 
 // A slice of type `?x8` may be all of a tensor of type `?x8`, or a part. To tell, both sizes are
 // followed back to where they come from. For a batch `b`, JAX writes:
@@ -21,16 +22,6 @@ struct SizeSource {
 
   mlir::Value value;
   int64_t dimension = kNoDimension;
-};
-
-/// One entry of a list of sizes, such as the shape operand of a dynamic op.
-struct ListEntry {
-  ListEntry(const Facts &facts, mlir::Value list, int64_t index);
-
-  /// If it is a constant.
-  std::optional<int64_t> number;
-  /// If it is a tensor of its own.
-  mlir::Value value;
 };
 
 class EqualSizes {
