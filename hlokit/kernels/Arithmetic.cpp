@@ -154,12 +154,32 @@ void select(void *__restrict out, const void *__restrict onTrue, const void *__r
   }
 }
 
-template <typename Function>
+struct ShiftBothWays {
+  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left, uint32_t right) const {
+    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
+  }
+};
+
+template <typename T, typename Function>
 void applyWithScalar(void *__restrict out, const void *__restrict a, const void *__restrict b,
                      const void *, int64_t count, int64_t) {
-  float scalar = *static_cast<const float *>(b);
+  T scalar = *static_cast<const T *>(b);
   for (int64_t i = 0; i < count; ++i)
-    static_cast<float *>(out)[i] = Function()(static_cast<const float *>(a)[i], scalar);
+    static_cast<T *>(out)[i] = Function()(static_cast<const T *>(a)[i], scalar);
+}
+
+void shiftBothWaysByScalars(void *__restrict out, const void *__restrict a,
+                            const void *__restrict b, const void *__restrict c, int64_t count,
+                            int64_t) {
+  auto *to = static_cast<uint32_t *>(out);
+  const auto *from = static_cast<const uint32_t *>(a);
+  uint32_t left = *static_cast<const uint32_t *>(b), right = *static_cast<const uint32_t *>(c);
+  if (left < 32 && right < 32 && left + right == 32)
+    for (int64_t i = 0; i < count; ++i)
+      to[i] = std::rotl(from[i], int(left));
+  else
+    for (int64_t i = 0; i < count; ++i)
+      to[i] = ShiftBothWays()(from[i], left, right);
 }
 
 template <typename T>
@@ -278,24 +298,24 @@ Loop selectLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) { return vectorized<select<T>>(); });
 }
 
-Loop withScalarSecond(Loop loop) {
-  constexpr ElementType type = ElementType::F32;
-  static const std::pair<Loop, Loop> variants[] = {
-      {reducerLoop(Reducer::Add, type), vectorized<applyWithScalar<std::plus<>>>()},
-      {reducerLoop(Reducer::Multiply, type), vectorized<applyWithScalar<std::multiplies<>>>()},
-      {loopOf(Arithmetic::Subtract, type), vectorized<applyWithScalar<std::minus<>>>()},
-      {loopOf(Arithmetic::Divide, type), vectorized<applyWithScalar<std::divides<>>>()}};
+LoopOnScalars onScalars(Loop loop) {
+  using enum ElementType;
+  static const std::pair<Loop, LoopOnScalars> variants[] = {
+      {reducerLoop(Reducer::Add, F32), {vectorized<applyWithScalar<float, std::plus<>>>(), true}},
+      {reducerLoop(Reducer::Multiply, F32),
+       {vectorized<applyWithScalar<float, std::multiplies<>>>(), true}},
+      {loopOf(Arithmetic::Subtract, F32), {vectorized<applyWithScalar<float, std::minus<>>>()}},
+      {loopOf(Arithmetic::Divide, F32), {vectorized<applyWithScalar<float, std::divides<>>>()}},
+      {reducerLoop(Reducer::Add, U32),
+       {vectorized<applyWithScalar<uint32_t, std::plus<>>>(), true}},
+      {shiftBothWaysLoop(), {vectorized<shiftBothWaysByScalars>()}}};
   for (auto [usual, variant] : variants)
     if (usual == loop)
       return variant;
-  return nullptr;
+  return {};
 }
 
-Loop shiftBothWaysLoop() {
-  return vectorLoop<uint32_t>([](uint32_t x, uint32_t left, uint32_t right) {
-    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
-  });
-}
+Loop shiftBothWaysLoop() { return vectorLoop<uint32_t>(ShiftBothWays()); }
 
 Loop copyLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) -> Loop { return copyElements<T>; });

@@ -37,9 +37,15 @@ Loop fmaLoop(ElementType type);
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 
-/// The loop that does what `loop` does, with `b[0]` for every `b[i]`. Null for all but the four
-/// basic operations on f32, which is how a row meets its mean, its maximum or its sum.
-Loop withScalarSecond(Loop loop);
+/// A loop that does what another does, with `b[0]` and `c[0]` for every `b[i]` and `c[i]`.
+struct LoopOnScalars {
+  Loop loop = nullptr;
+  /// Whether `a` and `b` may change places, so that either may be the scalar.
+  bool commutes = false;
+};
+
+/// Only the commonest have one: a row meets its mean or its maximum so, and a hash its key.
+LoopOnScalars onScalars(Loop loop);
 
 /// `a << b | a >> c` on 32 bits, with a logical shift. Hashes and random numbers rotate this way.
 Loop shiftBothWaysLoop();

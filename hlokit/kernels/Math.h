@@ -10,13 +10,14 @@
 
 namespace hlokit::math {
 
-/// The coefficients go from the constant term up.
+/// The coefficients go from the constant term up. `x` is a double, a float or a vector of floats.
 template <typename T, typename... Higher>
 [[gnu::always_inline]] inline T polynomial(T x, double constant, Higher... higher) {
+  using Number = std::conditional_t<std::floating_point<T>, T, float>;
   if constexpr (sizeof...(higher) == 0)
-    return T(constant);
+    return T() + Number(constant);
   else
-    return polynomial(x, higher...) * x + T(constant);
+    return polynomial(x, higher...) * x + Number(constant);
 }
 
 namespace detail {
@@ -30,36 +31,42 @@ constexpr float ln2High = 0.693359375f, ln2Low = -2.12194440e-4f;
   return std::bit_cast<float>(uint32_t(exponent + 127) << 23);
 }
 
-/// e^x as 2^exponent * (1 + fraction).
+/// e^x as 2^whole * (1 + fraction), for a float or a vector of them.
+template <typename T>
 struct Exponential {
-  [[gnu::always_inline]] explicit Exponential(float x) {
+  [[gnu::always_inline]] explicit Exponential(const T &x) {
     constexpr float rounder = 0x1.8p23f;
-    float shifted = x * 1.44269504f + rounder, n = shifted - rounder;
-    exponent = std::bit_cast<int32_t>(shifted) << 16 >> 16;
-    float r = x - n * ln2High - n * ln2Low;
+    shifted = x * 1.44269504f + rounder;
+    whole = shifted - rounder;
+    T r = x - whole * ln2High - whole * ln2Low;
     fraction = r + r * r * polynomial(r, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040);
   }
-  int32_t exponent;
-  float fraction;
+  [[gnu::always_inline]] int32_t exponent() const {
+    return std::bit_cast<int32_t>(shifted) << 16 >> 16;
+  }
+  T shifted, whole, fraction;
 };
 
 } // namespace detail
 
+/// Beyond these, e^x is 0 or infinity.
+constexpr float expVanishes = -104, expOverflows = 89;
+
 [[gnu::always_inline]] inline float exp(float x) {
   // Masked logits are common, and underflow is slow on some processors.
-  bool vanishes = x < -104;
-  detail::Exponential e(vanishes ? 0 : x > 89 ? 89 : x);
-  int32_t half = e.exponent >> 1;
+  bool vanishes = x < expVanishes;
+  detail::Exponential e(vanishes ? 0 : x > expOverflows ? expOverflows : x);
+  int32_t half = e.exponent() >> 1;
   float result =
-      (1 + e.fraction) * detail::powerOfTwo(half) * detail::powerOfTwo(e.exponent - half);
+      (1 + e.fraction) * detail::powerOfTwo(half) * detail::powerOfTwo(e.exponent() - half);
   return vanishes ? 0 : result;
 }
 
 [[gnu::always_inline]] inline float expm1(float x) {
-  detail::Exponential e(x < -20 ? -20 : x > 89 ? 89 : x);
-  int32_t first = e.exponent < 64 ? e.exponent : 64;
+  detail::Exponential e(x < -20 ? -20 : x > expOverflows ? expOverflows : x);
+  int32_t first = e.exponent() < 64 ? e.exponent() : 64;
   float scale = detail::powerOfTwo(first);
-  float result = (scale * e.fraction + (scale - 1)) * detail::powerOfTwo(e.exponent - first);
+  float result = (scale * e.fraction + (scale - 1)) * detail::powerOfTwo(e.exponent() - first);
   return x == 0 ? x : result;
 }
 
@@ -95,7 +102,7 @@ struct Exponential {
                               polynomial(z, -3.33332819422e-1, 1.33314422036e-1, -5.37397155531e-2,
                                          2.06390887954e-2, -5.70498872745e-3);
   detail::Exponential e(size > 10 ? 20 : 2 * size);
-  float scale = detail::powerOfTwo(e.exponent);
+  float scale = detail::powerOfTwo(e.exponent());
   float farFromZero = 1 - 2 / (scale * e.fraction + (scale + 1));
   return std::copysign(size < 0.625f ? nearZero : farFromZero, x);
 }

@@ -16,15 +16,21 @@ namespace {
 struct Job {
   llvm::function_ref<void(int64_t, int64_t)> work;
   int64_t count;
-  int64_t chunk;
+  int64_t leastChunk;
   std::atomic<int64_t> next = 0;
   std::atomic<bool> hasFailed = false;
   std::exception_ptr failure = nullptr;
 
+  /// Chunks shrink with what is left, so that threads work in long runs and still end together.
   void takeChunks() {
     try {
-      for (int64_t begin; (begin = next.fetch_add(chunk)) < count;)
-        work(begin, std::min(count, begin + chunk));
+      for (int64_t begin = next; begin < count;) {
+        int64_t chunk = std::max(leastChunk, (count - begin) / (2 * threadCount()));
+        if (int64_t end = std::min(count, begin + chunk); next.compare_exchange_weak(begin, end)) {
+          work(begin, end);
+          begin = next;
+        }
+      }
     } catch (...) {
       next = count;
       if (!hasFailed.exchange(true))
@@ -60,7 +66,8 @@ public:
   }
 
   bool tryRun(Job &job) {
-    if (isBusy.exchange(true))
+    // Reading first keeps the loops within a job from fighting over the cache line.
+    if (isBusy || isBusy.exchange(true))
       return false;
     current = &job;
     ++generation;
@@ -89,8 +96,8 @@ private:
     }
   }
 
-  std::atomic<bool> isBusy = false;
-  std::atomic<Job *> current = nullptr;
+  alignas(64) std::atomic<bool> isBusy = false;
+  alignas(64) std::atomic<Job *> current = nullptr;
   std::atomic<int> generation = 0;
   std::atomic<int> helpers = 0;
 };
@@ -114,8 +121,8 @@ void parallelFor(int64_t count, int64_t grain, llvm::function_ref<void(int64_t, 
     return work(0, count);
   // Never destroyed, since its threads outlive `main`.
   static Pool &pool = *new Pool;
-  constexpr int chunksPerThread = 8;
-  Job job{work, count, std::max(grain, (count - 1) / (threadCount() * chunksPerThread) + 1)};
+  constexpr int mostChunksPerThread = 32;
+  Job job{work, count, std::max(grain, (count - 1) / (threadCount() * mostChunksPerThread) + 1)};
   if (!pool.tryRun(job))
     return work(0, count);
   if (job.failure)

@@ -3,6 +3,7 @@
 #include "hlokit/kernels/Math.h"
 #include "hlokit/kernels/Parallel.h"
 #include "hlokit/kernels/Scalars.h"
+#include "hlokit/kernels/Vectors.h"
 
 #include <cstring>
 #include <limits>
@@ -36,10 +37,6 @@ struct Combine {
 
 constexpr int lanes = 32;
 
-/// Reduces each of `rows` rows of `length` elements, of which there is at least one, to one.
-using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length,
-                         const void *initial);
-
 template <typename T, typename Function>
 void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
                 const void *initial) {
@@ -69,29 +66,66 @@ void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, i
   }
 }
 
-/// The same for the maximum or minimum of floats. As integers, the bits of positive floats ascend
-/// and those of negative ones descend, with NaN beyond infinity. So the answer is one of three
-/// integer extremes, which take one instruction each and may be found in any order.
-template <typename T, typename Function>
-void reduceRowsToExtremes(void *__restrict out, const void *__restrict in, int64_t rows,
-                          int64_t length, const void *initial) {
-  using Signed = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
-  using Unsigned = std::make_unsigned_t<Signed>;
-  Function combine;
+/// Floats as unsigned integers, from the least extreme infinity on. The NaNs that would come before
+/// it wrap around, so that all NaNs are beyond all numbers.
+template <typename T, bool isMaximum>
+struct Extremeness {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  static constexpr Bits sign = Bits(1) << (8 * sizeof(T) - 1);
+  static constexpr Bits infinity = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+
+  /// Makes the bits of floats ascend as signed integers, and undoes itself.
+  template <typename V>
+  [[gnu::always_inline]] static V ordered(V bits) {
+    return bits >= sign ? bits ^ (sign - 1) : bits;
+  }
+  template <typename V>
+  [[gnu::always_inline]] static V of(V bits) {
+    return isMaximum ? ordered(bits) - ~infinity : infinity - ordered(bits);
+  }
+  [[gnu::always_inline]] static T number(Bits key) {
+    return std::bit_cast<T>(ordered<Bits>(isMaximum ? key + ~infinity : infinity - key));
+  }
+};
+
+template <typename Bits, int count>
+[[gnu::always_inline]] inline Bits largestLane(Vector<Bits, count> vector) {
+  if constexpr (count == 1) {
+    return vector[0];
+  } else {
+    Vector<Bits, count / 2> halves[2];
+    std::memcpy(halves, &vector, sizeof(vector));
+    return largestLane<Bits, count / 2>(halves[0] > halves[1] ? halves[0] : halves[1]);
+  }
+}
+
+/// The same for the maximum or minimum of floats. As one of integers it may be found in any order,
+/// and the last vector may overlap the one before.
+template <typename Isa, typename T, Reducer reducer>
+[[gnu::always_inline]] inline void reduceRowsToExtremes(void *out, const void *in, int64_t rows,
+                                                        int64_t length, const void *initial) {
+  using Keys = Extremeness<T, reducer == Reducer::Maximum>;
+  using Bits = typename Keys::Bits;
+  constexpr int width = Isa::bytes / sizeof(T);
+  using V = Vector<Bits, width>;
   for (int64_t row = 0; row < rows; ++row) {
-    const T *x = static_cast<const T *>(in) + row * length;
-    Signed mostPositive = std::numeric_limits<Signed>::min();
-    Unsigned mostNegative = 0, nearestZero = -1;
-    for (int64_t i = 0; i < length; ++i) {
-      auto bits = std::bit_cast<Unsigned>(x[i]);
-      mostPositive = Signed(bits) > mostPositive ? Signed(bits) : mostPositive;
-      mostNegative = bits > mostNegative ? bits : mostNegative;
-      nearestZero = bits < nearestZero ? bits : nearestZero;
+    const std::byte *x = static_cast<const std::byte *>(in) + row * length * sizeof(T);
+    Bits key = 0;
+    if (length < width) {
+      for (int64_t i = 0; i < length; ++i)
+        key = std::max(key, Keys::of(loadUnaligned<Bits>(x + i * sizeof(T))));
+    } else {
+      V keys = Keys::of(loadUnaligned<V>(x + (length - width) * sizeof(T)));
+#pragma GCC unroll 2
+      for (int64_t i = 0; i < length - width; i += width) {
+        V next = Keys::of(loadUnaligned<V>(x + i * sizeof(T)));
+        keys = next > keys ? next : keys;
+      }
+      key = largestLane<Bits, width>(keys);
     }
-    T result = combine(combine(std::bit_cast<T>(mostPositive), std::bit_cast<T>(mostNegative)),
-                       std::bit_cast<T>(nearestZero));
+    T result = Keys::number(key);
     static_cast<T *>(out)[row] =
-        initial ? combine(*static_cast<const T *>(initial), result) : result;
+        Combine<reducer, T>()(initial ? *static_cast<const T *>(initial) : result, result);
   }
 }
 
@@ -105,7 +139,9 @@ Loops loopsOn() {
   using Function = Combine<reducer, T>;
   if constexpr (std::floating_point<T> &&
                 (reducer == Reducer::Maximum || reducer == Reducer::Minimum))
-    return {loopOn<T>(Function()), vectorized<reduceRowsToExtremes<T, Function>>()};
+    return {loopOn<T>(Function()), withVectors([]<typename Isa>(Isa) -> RowLoop {
+              return Isa::template run<reduceRowsToExtremes<Isa, T, reducer>>;
+            })};
   else if constexpr (!ComplexNumber<T>)
     return {loopOn<T>(Function()), vectorized<reduceRows<T, Function>>()};
   else
@@ -227,6 +263,8 @@ std::vector<std::byte> shortenColumns(Loop loop, int width, const std::byte *fro
 } // namespace
 
 Loop reducerLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).pairs; }
+
+RowLoop rowLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).rows; }
 
 void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
             int64_t inner, const void *initial, void *to) {

@@ -9,6 +9,7 @@ namespace hlokit {
 enum class Reducer { Add, Multiply, Maximum, Minimum, And, Or, Xor };
 
 /// The loop `out = reducer(a, b)` on a compute type.
+/// Unlike other loops, it may be given `a` as `out`.
 Loop reducerLoop(Reducer reducer, ElementType type);
 
 /// Reduces the middle dimension of dense [outer, count, inner] elements of a compute type to
@@ -16,5 +17,12 @@ Loop reducerLoop(Reducer reducer, ElementType type);
 /// 0.
 void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
             int64_t inner, const void *initial, void *to);
+
+/// Reduces each of `rows` rows of `length` elements, of which there is at least one, to one. It
+/// starts from `initial` unless that is null.
+using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length,
+                         const void *initial);
+
+RowLoop rowLoop(Reducer reducer, ElementType type);
 
 } // namespace hlokit

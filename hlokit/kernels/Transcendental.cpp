@@ -1,7 +1,12 @@
 #include "hlokit/kernels/Elementwise.h"
 #include "hlokit/kernels/Math.h"
+#include "hlokit/kernels/Vectors.h"
 
 #include <numbers>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 namespace hlokit {
 namespace {
@@ -98,6 +103,23 @@ void repairingLoop(void *__restrict out, const void *__restrict a, const void *_
       result[i] = Function::exact(x[i], y[i]);
 }
 
+#ifdef __x86_64__
+/// `math::exp` in half the instructions, since one of them scales by any power of two.
+[[gnu::target(HLOKIT_AVX512)]] void expWithScaling(void *out, const void *a, const void *,
+                                                   const void *, int64_t count, int64_t) {
+  using V = Vector<float, 16>;
+  for (int64_t i = 0; i < count; i += 16) {
+    __mmask16 inside = count - i < 16 ? (1U << (count - i)) - 1 : 0xFFFF;
+    V x = _mm512_maskz_loadu_ps(inside, static_cast<const float *>(a) + i);
+    __mmask16 remains = _mm512_cmp_ps_mask(x, _mm512_set1_ps(math::expVanishes), _CMP_NLT_UQ);
+    math::detail::Exponential e(
+        V(_mm512_maskz_min_ps(remains, _mm512_set1_ps(math::expOverflows), x)));
+    _mm512_mask_storeu_ps(static_cast<float *>(out) + i, inside,
+                          _mm512_maskz_scalef_ps(remains, 1 + e.fraction, e.whole));
+  }
+}
+#endif
+
 Loop floatLoop(Transcendental operation) {
   switch (operation) {
   case Sqrt:
@@ -107,6 +129,10 @@ Loop floatLoop(Transcendental operation) {
   case Cbrt:
     return scalarLoop<float>([](float x) { return float(std::cbrt(double(x))); });
   case Exp:
+#ifdef __x86_64__
+    if (instructionSet() == InstructionSet::Avx512)
+      return expWithScaling;
+#endif
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::exp(x); });
   case Exp2:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return twoToThe(x); });

@@ -1,7 +1,7 @@
 #include "hlokit/kernels/View.h"
 
-#include "hlokit/kernels/Loop.h"
 #include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Vectors.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstring>
@@ -85,6 +85,21 @@ struct Block {
   }
 };
 
+/// In whole cache lines, of which the last overlaps the one before.
+template <typename T>
+[[gnu::always_inline]] inline void fillRow(T *to, T value, int64_t count) {
+  if constexpr (std::integral<T>)
+    if (constexpr int64_t line = 64 / sizeof(T); count >= line) {
+      Vector<T, line> values = Vector<T, line>{} + value;
+      for (int64_t i = 0; i < count - line; i += line)
+        std::memcpy(to + i, &values, sizeof(values));
+      std::memcpy(to + count - line, &values, sizeof(values));
+      return;
+    }
+  for (int64_t i = 0; i < count; ++i)
+    to[i] = value;
+}
+
 template <typename T>
 void copyRows(const Block<T> &block) {
   auto [source, fromRow, step, target, toRow, toStep, rows, count] = block;
@@ -94,8 +109,7 @@ void copyRows(const Block<T> &block) {
     if (toStep == 1 && step == 1)
       std::memcpy(to, from, count * sizeof(T));
     else if (toStep == 1 && step == 0)
-      for (int64_t i = 0; i < count; ++i)
-        to[i] = *from;
+      fillRow(to, *from, count);
     else if (toStep == 1 && step == 2)
       for (int64_t i = 0; i < count; ++i)
         to[i] = from[2 * i];
@@ -270,6 +284,13 @@ void copy(const View &from, const View &to) {
 void readElements(const View &from, int64_t first, int64_t count, void *to) {
   if (count == 0)
     return;
+  // Fused loops ask for whole rows of a matrix, once for each tile.
+  if (int64_t length = from.rank() == 2 ? from.shape[1] : 0;
+      length && count % length == 0 && first % length == 0)
+    return withBitsOf(from.type, [&]<typename T>(T) {
+      copyBlock<T>({from.data<T>() + first / length * from.strides[0], from.strides[0],
+                    from.strides[1], static_cast<T *>(to), length, 1, count / length, length});
+    });
   Dims toStrides = rowMajorStrides(from.shape);
   withBitsOf(from.type, [&]<typename T>(T) {
     copyRange(from.data<T>(), static_cast<T *>(to) - first, from.shape, from.strides.data(),

@@ -181,12 +181,13 @@ def chain(seed):
     return p.run(results), [p.arrays[name] for name in results]
 
 
-def loop(seed):
-    """The same for a loop that carries two small tensors and a log of them, which may be large."""
+def loop(seed, is_large=False):
+    """The same for a loop that carries two tensors and a log of them, which may be far larger."""
     p = Program(seed)
     shape, trips = p.random.choice([[1, 1], [2, 3], [4, 4], [6, 40]]), p.random.randrange(5)
+    shape = [300, 400] if is_large else shape
     counter, first, second = p.argument([], np.int32(0)), p.argument(shape), p.argument(shape)
-    log = p.argument([p.random.choice([2, 5000]), *shape])
+    log = p.argument([p.random.choice([2, 3 if is_large else 5000]), *shape])
     zero, sizes = p.constant(0, dtype="int32"), [1, *shape]
     x = p.op("dynamic_slice", [log, counter, zero, zero], sizes, "float32", f"{{slice_sizes = {array(sizes)}}}")
     x = p.op("add", [p.op("reshape", [x], shape), first])
@@ -206,7 +207,10 @@ def loop(seed):
     for _ in range(trips):
         expected = body.run(*expected, *state[4:])
     types = ", ".join(type for _, type in carried)
-    text = f"""%r:4 = stablehlo.while({", ".join(f"{name} = {name}_" for name, _ in carried)}) : {types}
+    starts = ["%start" if is_large else f"{counter}_", *(f"{name}_" for name, _ in carried[1:])]
+    bound = ", ".join(f"{name} = {start}" for (name, _), start in zip(carried, starts, strict=True))
+    text = f"""%start = stablehlo.constant dense<0> : tensor<i32>
+      %r:4 = stablehlo.while({bound}) : {types}
       cond {{ %n = stablehlo.constant dense<{trips}> : tensor<i32>
         %goes = stablehlo.compare LT, {counter}, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>
         stablehlo.return %goes : tensor<i1> }}

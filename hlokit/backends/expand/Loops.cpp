@@ -1,5 +1,5 @@
+#include "hlokit/analysis/Counters.h"
 #include "hlokit/backends/expand/Expansions.h"
-#include "hlokit/transforms/TripCount.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -17,12 +17,12 @@ double unrolledOps(Operation *op) {
     for (Operation &each : region.getOps())
       inside += unrolledOps(&each);
   auto loop = dyn_cast<WhileOp>(op);
-  return 1 + inside * (loop ? simplify::tripCount(loop).value_or(1) : 1);
+  return 1 + inside * (loop ? tripCount(loop).value_or(1) : 1);
 }
 
 bool isShortCountedLoop(Operation *op) {
   auto loop = cast<WhileOp>(op);
-  return simplify::tripCount(loop) && unrolledOps(op) <= kMostUnrolledOps &&
+  return tripCount(loop) && unrolledOps(op) <= kMostUnrolledOps &&
          llvm::all_of(loop.getCond().getOps(),
                       [](Operation &each) { return isMemoryEffectFree(&each); });
 }
@@ -30,7 +30,7 @@ bool isShortCountedLoop(Operation *op) {
 Replacements unroll(TensorBuilder &builder, Operation *op) {
   Block &body = cast<WhileOp>(op).getBody().front();
   Replacements values(op->getOperands());
-  for (auto left = int64_t(simplify::tripCount(cast<WhileOp>(op)).value_or(0)); left > 0; --left) {
+  for (auto left = int64_t(tripCount(cast<WhileOp>(op)).value_or(0)); left > 0; --left) {
     IRMapping copies;
     copies.map(body.getArguments(), values);
     for (Operation &each : body.without_terminator())

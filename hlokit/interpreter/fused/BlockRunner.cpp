@@ -1,7 +1,9 @@
 #include "hlokit/interpreter/fused/BlockRunner.h"
 
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Lookahead.h"
 #include "hlokit/kernels/Parallel.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -13,6 +15,9 @@ constexpr int64_t mostWorkingBytes = 1 << 29;
 
 /// Blocks that need less than this use buffers that stay with their thread, and so in its cache.
 constexpr int64_t mostThreadBytes = 1 << 23;
+
+/// The next block's part of a tensor is fetched ahead if it matters, and fits the cache.
+constexpr int64_t leastFetchedBytes = 1 << 13, mostFetchedBytes = 1 << 18;
 
 /// No less than a run of the plan allocates at once.
 int64_t workingBytes(const Plan &plan) {
@@ -40,6 +45,7 @@ private:
   void placeResult(size_t number);
   Range rangeOf(int64_t block) const;
   Tensor partOf(size_t whole, const Range &range) const;
+  void expectBlock(const Range &range, Lookahead &lookahead) const;
   void runBlock(const Range &range, Run &run) const;
   void shareOutTime(double seconds) const;
 
@@ -50,6 +56,8 @@ private:
   /// The operands, then the results, in the shapes of their cuts. A reduced result has a row for
   /// each block.
   SmallVector<Tensor, 8> wholes;
+  /// Those whose parts are worth fetching ahead.
+  SmallVector<size_t, 4> largeWholes;
   /// Whether a result has the memory of an operand.
   bool isInPlace = false;
   Profile profile;
@@ -69,6 +77,11 @@ BlockPass::BlockPass(const BlockRunner &runner, Call &call)
     wholes.push_back(borrowedAs(operand, cut.shape));
   for (size_t number = 0; number < call.results.size(); ++number)
     placeResult(number);
+  for (auto [whole, tensor] : llvm::enumerate(wholes))
+    if (int64_t bytes = tensor.size() * byteWidth(tensor.type) / blockCount;
+        tensor.isDense() && bytes >= leastFetchedBytes && bytes <= mostFetchedBytes &&
+        !llvm::is_contained(runner.cuts[whole].dimensions, -1))
+      largeWholes.push_back(whole);
 }
 
 /// A dead operand that is cut in the same way will do, since each block reads only its own part.
@@ -115,6 +128,12 @@ Tensor BlockPass::partOf(size_t whole, const Range &range) const {
     part.shape[d] = extent;
   }
   return part;
+}
+
+void BlockPass::expectBlock(const Range &range, Lookahead &lookahead) const {
+  for (size_t whole : largeWholes)
+    if (Tensor part = partOf(whole, range); part.isDense())
+      lookahead.expect(part.bytes, part.size() * byteWidth(part.type));
 }
 
 void BlockPass::runBlock(const Range &range, Run &run) const {
@@ -167,8 +186,14 @@ void BlockPass::runAll() {
     own->used = used;
     BudgetScope scope(std::move(own));
     Run run{.shared = call.run.shared, .profile = call.run.profile ? &profile : nullptr};
-    for (int64_t block = begin; block < end; ++block)
+    thread_local Lookahead lookahead;
+    llvm::SaveAndRestore fetching(Lookahead::current(), &lookahead);
+    for (int64_t block = begin; block < end; ++block) {
+      lookahead.startRound();
+      if (block + 1 < end)
+        expectBlock(rangeOf(block + 1), lookahead);
       runBlock(rangeOf(block), run);
+    }
   });
   if (const Tensor &parts = wholes.back(); runner.reducer)
     reduce(*runner.reducer, parts.type, parts.bytes, 1, blockCount, parts.shape[1], nullptr,

@@ -11,7 +11,7 @@ namespace hlokit {
 namespace {
 
 /// For the largest value of a block. A few of the first size fit the second-level cache.
-constexpr int64_t cachedBlockBytes = 1 << 17, largestBlockBytes = 1 << 23;
+constexpr int64_t cachedBlockBytes = 3 << 16, largestBlockBytes = 1 << 23;
 
 /// With this many rows, reading a contraction's other operand once more costs little.
 constexpr int64_t rowsPerContraction = 128;
@@ -188,7 +188,7 @@ BlockRunner::Variant BlockPlanner::planVariant(ArrayRef<int64_t> extents) const 
   BlockRunner::Variant variant;
   for (int value : llvm::concat<int>(block.arguments, block.results))
     variant.shapes.emplace_back(block.shapeOf(value));
-  schedule(block, variant.plan);
+  schedule(block, variant.plan, /*isBlock=*/true);
   return variant;
 }
 

@@ -1,7 +1,7 @@
 #include "hlokit/interpreter/fused/FusedLoop.h"
 
-#include "hlokit/kernels/Elementwise.h"
-#include "hlokit/kernels/Offsets.h"
+#include "hlokit/interpreter/fused/TileReader.h"
+#include "hlokit/kernels/Lookahead.h"
 #include "hlokit/kernels/Parallel.h"
 
 #include <cstring>
@@ -17,56 +17,14 @@ namespace {
 /// The tiles of a loop together stay in the first-level cache.
 constexpr int64_t smallTileBytes = 2048, largeTileBytes = 4096, mostLargeTiles = 6;
 
+/// A larger tensor is fetched ahead, since it will not be in the second-level cache.
+constexpr int64_t cachedBytes = 1 << 19;
+
 /// From this length on, rows are read where they lie, and tiles end where rows do.
 constexpr int64_t longRow = 192;
 
 struct alignas(64) CacheLine {
   std::byte bytes[64];
-};
-
-/// An input, as tiles are read from it.
-struct Source {
-  enum Kind { Dense, Splat, Strided };
-  Kind kind;
-  ElementType type;
-  int width;
-  const std::byte *bytes;
-  /// Collapsed, if it is strided.
-  const View *view = nullptr;
-  /// Whether each tile repeats one element, and the stages read just that.
-  bool isScalar = false;
-};
-
-/// Gives the tiles of one input to one thread.
-struct TileReader {
-  /// `isInOneRow` says that the elements have one stride. No later tile is longer than `longest`.
-  const void *read(const Source &source, int64_t first, int64_t count, bool isInOneRow,
-                   int64_t longest) {
-    if (source.kind == Source::Dense)
-      return source.bytes + first * source.width;
-    const std::byte *start = source.bytes;
-    if (source.kind == Source::Strided) {
-      const View &view = *source.view;
-      int64_t stride = view.strides.back();
-      if (!isInOneRow || (stride != 0 && stride != 1)) {
-        // Rows that repeat, as a bias does, give the same tile again if it starts where they do.
-        bool repeats = view.rank() == 2 && view.strides[0] == 0 && first % view.shape[1] == 0;
-        if (std::exchange(repeated, repeats ? start : nullptr) != start || !repeats)
-          readElements(view, first, count, tile);
-        return tile;
-      }
-      start += offsetAt(view.shape, view.strides, first) * source.width;
-      if (stride == 1 || source.isScalar)
-        return start;
-    }
-    if (std::exchange(repeated, start) != start)
-      fillLoop(source.type)(tile, start, nullptr, nullptr, longest, 0);
-    return tile;
-  }
-
-  std::byte *tile;
-  /// The element or the row that fills the tile, if one does.
-  const std::byte *repeated = nullptr;
 };
 
 /// Cuts the dimensions along which every input repeats down to one index.
@@ -125,8 +83,8 @@ Dims inverse(ArrayRef<int64_t> permutation) {
 }
 
 FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
-                     ArrayRef<int> results)
-    : inputCount(inputTypes.size()), lastReaders(inputCount, -1), needsTiles(inputCount),
+                     ArrayRef<int> results, int tapped)
+    : inputCount(inputTypes.size()), tapped(tapped), lastReaders(inputCount, -1),
       resultValues(results) {
   llvm::SmallVector<ElementType> types(inputTypes);
   llvm::SmallVector<int> usesLeft(inputCount + stages.size()), freeRegisters;
@@ -139,17 +97,16 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
     ++usesLeft[result];
     resultTypes.push_back(types[result]);
   }
+  if (tapped >= 0)
+    ++usesLeft[tapped];
 
   for (const Stage &stage : stages) {
     int target = freeRegisters.empty() ? registerCount++ : freeRegisters.pop_back_val();
     Instruction instruction{stage.loop, stage.parameter, {}, target};
+    instruction.operands.fill(stage.operands.back());
     llvm::copy(stage.operands, instruction.operands.begin());
-    if (stage.operands.size() == 2 && stage.operands[1] < inputCount)
-      instruction.onScalar = withScalarSecond(stage.loop);
+    instruction.onScalars = onScalars(stage.loop);
     instructions.push_back(instruction);
-    for (auto [position, operand] : llvm::enumerate(stage.operands))
-      if (operand < inputCount && (position != 1 || !instruction.onScalar))
-        needsTiles[operand] = true;
     for (int operand : stage.operands)
       if (operand < inputCount)
         lastReaders[operand] = instructions.size() - 1;
@@ -159,14 +116,11 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
   for (auto [index, value] : llvm::enumerate(results))
     if (value >= inputCount)
       instructions[value - inputCount].result = index;
-    else
-      needsTiles[value] = true;
 
-  int widestElement = 1;
-  for (ElementType type : types)
-    widestElement = std::max(widestElement, byteWidth(type));
-  tileBytes = inputCount + registerCount <= mostLargeTiles ? largeTileBytes : smallTileBytes;
-  tileLength = tileBytes / widestElement;
+  auto widths = llvm::map_to_vector<32>(types, byteWidth);
+  llvm::sort(widths);
+  widestElement = widths.back();
+  usualElement = widths[widths.size() * 3 / 4];
 }
 
 /// One run over all elements.
@@ -177,41 +131,115 @@ struct FusedLoop::Pass {
     /// Whether its stage writes there, or else to a register that is copied at the end of the tile.
     bool isDirect;
   };
-  llvm::SmallVector<Source, 16> sources;
+  llvm::SmallVector<TileSource, 16> sources;
   llvm::SmallVector<Target, 4> targets;
+  /// The loop's own, or those on scalars where the sources allow.
+  llvm::SmallVector<Instruction, 16> instructions;
+  /// Whether strided sources are read where they lie, which takes tiles within their rows.
+  bool readsRows = false;
   /// Tiles do not cross multiples of it, unless it is 0.
   int64_t rowLength = 0;
+  Tap tap = nullptr;
   int64_t tileLength = 0;
+  bool exceedsCache = false;
 };
 
+void FusedLoop::chooseLoops(Pass &pass) const {
+  llvm::SmallVector<bool, 64> repeats(inputCount + instructions.size());
+  for (auto [source, isRepeated] : llvm::zip(pass.sources, repeats))
+    source.isScalar = isRepeated = source.kind == TileSource::Splat ||
+                                   (pass.readsRows && source.view && !source.view->strides.back());
+  auto needWholeTiles = [&](ArrayRef<int> values) {
+    for (int value : values)
+      if (value < inputCount)
+        pass.sources[value].isScalar = false;
+  };
+  needWholeTiles(resultValues);
+  pass.instructions.assign(instructions.begin(), instructions.end());
+  for (Instruction &instruction : pass.instructions) {
+    auto &[a, b, c] = instruction.operands;
+    if (instruction.onScalars.commutes && repeats[a] && !repeats[b])
+      instruction.operands = {b, a, a};
+    bool takesScalars = instruction.onScalars.loop && repeats[b] && repeats[c];
+    if (takesScalars)
+      instruction.loop = instruction.onScalars.loop;
+    needWholeTiles(ArrayRef(instruction.operands).take_front(takesScalars ? 1 : 3));
+  }
+}
+
+/// Both rows are products of the last sizes of one shape, so the shorter divides the longer.
+void FusedLoop::chooseTiles(Pass &pass, int64_t shortestRow, int64_t tappedRow) const {
+  int tiles =
+      registerCount + llvm::count_if(pass.sources, [](auto &each) { return !each.isScalar; });
+  // A long loop, such as a hash, uses few of its tiles at a time.
+  bool areLarge = tiles <= mostLargeTiles || instructions.size() >= 4 * tiles;
+  int64_t most = (areLarge ? largeTileBytes : smallTileBytes) / usualElement;
+  if (pass.readsRows)
+    pass.rowLength = shortestRow;
+  if (tappedRow > most)
+    pass.rowLength = pass.readsRows ? std::min(shortestRow, tappedRow) : tappedRow;
+  // Whole rows, and if possible whole vectors too.
+  int64_t unit = tappedRow > most ? 1 : tappedRow;
+  for (int64_t multiple : {pass.readsRows ? 1 : shortestRow, int64_t(16)})
+    if (multiple <= most && std::lcm(unit, multiple) <= most)
+      unit = std::lcm(unit, multiple);
+  pass.tileLength = most - most % unit;
+}
+
 void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
+  int64_t tileBytes = llvm::alignTo(pass.tileLength * widestElement, smallTileBytes);
   thread_local std::vector<CacheLine> memory;
   memory.resize(
       std::max(memory.size(), (inputCount + registerCount) * tileBytes / sizeof(CacheLine)));
-  auto *tiles = reinterpret_cast<std::byte *>(memory.data());
-  std::byte *registers = tiles + inputCount * tileBytes;
-  llvm::SmallVector<TileReader, 16> readers;
-  for (int i = 0; i < inputCount; ++i)
-    readers.push_back({tiles + i * tileBytes});
+  auto *registers = reinterpret_cast<std::byte *>(memory.data());
+  std::byte *freeTile = registers + registerCount * tileBytes;
   llvm::SmallVector<const void *, 64> values(inputCount + instructions.size());
-  int64_t longest = std::min({tileLength, end - begin, pass.rowLength ? pass.rowLength : end});
+  int64_t longest = std::min({pass.tileLength, end - begin, pass.rowLength ? pass.rowLength : end});
+  llvm::SmallVector<int, 8> denseInputs;
+  llvm::SmallVector<TileReader, 8> readers;
+  for (auto [input, source] : llvm::enumerate(pass.sources)) {
+    TileReader reader{int(input), freeTile};
+    if (source.kind == TileSource::Dense)
+      denseInputs.push_back(input);
+    else if (source.kind == TileSource::Splat)
+      values[input] = reader.read(source, 0, 0, true, longest);
+    else
+      readers.push_back(reader);
+    freeTile += source.kind == TileSource::Dense || source.isScalar ? 0 : tileBytes;
+  }
+  Lookahead own, *lookahead = pass.exceedsCache ? &own : Lookahead::current();
 
+  int64_t rowEnd = pass.rowLength ? begin - begin % pass.rowLength : end;
   for (int64_t first = begin, count = 0; first < end; first += count) {
-    count = std::min(pass.tileLength, end - first);
-    if (pass.rowLength)
-      count = std::min(count, pass.rowLength - first % pass.rowLength);
-    const void **next = values.data();
-    for (int i = 0; i < inputCount; ++i)
-      *next++ = readers[i].read(pass.sources[i], first, count, pass.rowLength, longest);
-    for (const auto &[usual, parameter, operands, resultRegister, result, onScalar] :
-         instructions) {
-      Loop loop = onScalar && pass.sources[operands[1]].isScalar ? onScalar : usual;
+    rowEnd += first >= rowEnd ? pass.rowLength : 0;
+    count = std::min({pass.tileLength, end - first, rowEnd - first});
+    for (int input : denseInputs)
+      values[input] = pass.sources[input].bytes + first * pass.sources[input].width;
+    for (TileReader &reader : readers)
+      values[reader.input] =
+          reader.read(pass.sources[reader.input], first, count, pass.readsRows, longest);
+    if (int64_t later = first + 2 * pass.tileLength; pass.exceedsCache && later + count <= end) {
+      own.startRound();
+      for (int input : denseInputs)
+        own.expect(pass.sources[input].bytes + later * pass.sources[input].width,
+                   count * pass.sources[input].width);
+      for (const Pass::Target &target : pass.targets)
+        own.expect(target.bytes + later * target.width, count * target.width);
+    }
+
+    const void **next = values.data() + inputCount;
+    for (const auto &[loop, parameter, operands, resultRegister, result, unused] :
+         pass.instructions) {
+      if (lookahead)
+        lookahead->advance(count);
       void *out = result >= 0 && pass.targets[result].isDirect
                       ? pass.targets[result].bytes + first * pass.targets[result].width
                       : registers + resultRegister * tileBytes;
       loop(out, values[operands[0]], values[operands[1]], values[operands[2]], count, parameter);
       *next++ = out;
     }
+    if (pass.tap)
+      pass.tap(static_cast<const std::byte *>(values[tapped]), count);
     for (size_t i = 0; i < resultValues.size(); ++i)
       if (auto [bytes, width, isDirect] = pass.targets[i]; !isDirect)
         std::memmove(bytes + first * width, values[resultValues[i]], count * width);
@@ -242,31 +270,31 @@ void FusedLoop::placeResults(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> s
 }
 
 void FusedLoop::runInOrder(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
-                           MutableArrayRef<Tensor> results) const {
+                           MutableArrayRef<Tensor> results, int64_t tappedRow, Tap tap) const {
   int64_t size = product(shape), shortestRow = size;
   Pass pass;
+  pass.tap = tap;
   std::forward_list<View> views;
   for (const Tensor &input : inputs) {
-    Source source{Source::Dense, input.type, byteWidth(input.type), input.bytes};
+    TileSource source{TileSource::Dense, input.type, byteWidth(input.type), input.bytes};
     if (size > 1 && input.isSplat()) {
-      source.kind = Source::Splat;
+      source.kind = TileSource::Splat;
     } else if (!input.isDense()) {
-      source.kind = Source::Strided;
+      source.kind = TileSource::Strided;
       source.view = &views.emplace_front(collapse(input));
       shortestRow = std::min(shortestRow, source.view->shape.back());
     }
     pass.sources.push_back(source);
   }
-  pass.tileLength = tileLength;
-  if (!views.empty() && shortestRow >= longRow)
-    pass.rowLength = shortestRow;
-  else if (!views.empty() && shortestRow > 0 && shortestRow < tileLength)
-    pass.tileLength -= tileLength % shortestRow;
-  for (auto [source, needsTile] : llvm::zip(pass.sources, needsTiles))
-    source.isScalar = pass.rowLength && !needsTile && source.view && !source.view->strides.back();
+  pass.readsRows = !views.empty() && shortestRow >= longRow;
+  pass.exceedsCache = size * usualElement > cachedBytes;
+  chooseLoops(pass);
+  chooseTiles(pass, views.empty() ? 1 : std::max<int64_t>(shortestRow, 1), tappedRow);
   placeResults(inputs, shape, results, pass);
+  if (tap)
+    return runRange(pass, 0, size);
   constexpr int64_t workPerTask = 1 << 16;
-  int64_t tilesPerTask = 1 + workPerTask / tileLength / (instructions.size() + inputCount + 1);
+  int64_t tilesPerTask = 1 + workPerTask / pass.tileLength / (instructions.size() + inputCount + 1);
   int64_t length = pass.tileLength;
   parallelFor(llvm::divideCeil(size, length), tilesPerTask, [&](int64_t begin, int64_t end) {
     runRange(pass, begin * length, std::min(size, end * length));
@@ -277,7 +305,7 @@ void FusedLoop::run(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
                     MutableArrayRef<Tensor> results) const {
   auto isWhole = [&](const Tensor &input) { return input.shape == shape && input.isDense(); };
   if (llvm::any_of(inputs, isWhole) &&
-      (product(shape) <= tileLength || llvm::none_of(inputs, isTransposed)))
+      (product(shape) * usualElement <= largeTileBytes || llvm::none_of(inputs, isTransposed)))
     return runInOrder(inputs, shape, results);
 
   for (Tensor &input : inputs) {
@@ -307,6 +335,14 @@ void FusedLoop::run(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
       if (std::exchange(result.shape[d], shape[d]) != shape[d])
         result.strides[d] = 0;
   }
+}
+
+void FusedLoop::runTapped(MutableArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
+                          MutableArrayRef<Tensor> results, int64_t rowLength, Tap tap) const {
+  for (Tensor &input : inputs)
+    if (isTransposed(input))
+      input = input.dense();
+  runInOrder(inputs, shape, results, rowLength, tap);
 }
 
 FusedLoop::Scratch FusedLoop::makeScratch() const {

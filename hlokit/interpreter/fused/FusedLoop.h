@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hlokit/interpreter/Tensor.h"
-#include "hlokit/kernels/Loop.h"
+#include "hlokit/kernels/Elementwise.h"
 
 #include <array>
 #include <vector>
@@ -20,13 +20,20 @@ public:
     llvm::SmallVector<int, 3> operands;
   };
 
+  /// `tapped` is the stage's value that `runTapped` shows, or else negative.
   FusedLoop(llvm::ArrayRef<ElementType> inputTypes, llvm::ArrayRef<Stage> stages,
-            llvm::ArrayRef<int> results);
+            llvm::ArrayRef<int> results, int tapped = -1);
 
   /// The inputs have `shape` or rank 0. They are used up, and a result may take the memory of one.
   /// It may also be written to the memory that `results` holds already, which no input shares.
   void run(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
            llvm::MutableArrayRef<Tensor> results) const;
+
+  /// The same on this thread alone, which gives `tap` the tiles of the tapped value in row-major
+  /// order. Each is some whole rows of `rowLength` elements, or lies within one.
+  using Tap = llvm::function_ref<void(const std::byte *tile, int64_t count)>;
+  void runTapped(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
+                 llvm::MutableArrayRef<Tensor> results, int64_t rowLength, Tap tap) const;
 
   /// Working memory for `runOnce`.
   struct Scratch {
@@ -46,25 +53,25 @@ private:
     int resultRegister;
     /// Which of the results it is, or else negative.
     int result = -1;
-    /// The same on one element of its second operand, which is an input; or null.
-    Loop onScalar = nullptr;
+    LoopOnScalars onScalars = {};
   };
   struct Pass;
 
   void runInOrder(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
-                  llvm::MutableArrayRef<Tensor> results) const;
+                  llvm::MutableArrayRef<Tensor> results, int64_t tappedRow = 1,
+                  Tap tap = nullptr) const;
+  void chooseTiles(Pass &pass, int64_t shortestRow, int64_t tappedRow) const;
   void placeResults(llvm::MutableArrayRef<Tensor> inputs, llvm::ArrayRef<int64_t> shape,
                     llvm::MutableArrayRef<Tensor> results, Pass &pass) const;
+  void chooseLoops(Pass &pass) const;
   void runRange(const Pass &pass, int64_t begin, int64_t end) const;
 
-  int inputCount;
+  int inputCount, tapped;
   int registerCount = 0;
-  /// The room of an input or a register, and how many elements of any value fit in it.
-  int64_t tileBytes, tileLength;
+  /// In bytes, of the widest element and of one that few are wider than.
+  int widestElement = 1, usualElement = 1;
   /// For each input, the last stage that reads it.
   llvm::SmallVector<int, 4> lastReaders;
-  /// For each input, whether any stage needs a whole tile of it even if it repeats one element.
-  llvm::SmallVector<bool, 8> needsTiles;
   std::vector<Instruction> instructions;
   llvm::SmallVector<int, 1> resultValues;
   llvm::SmallVector<ElementType, 1> resultTypes;

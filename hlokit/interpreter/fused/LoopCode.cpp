@@ -34,6 +34,8 @@ void StepAction::operator()(LoopState &state) const {
   for (const Home &operand : operands)
     all.push_back(state[operand]);
   Tensors found(results.size());
+  if (takesDestination)
+    found[0] = state[results[0]];
   Call call{op, MutableArrayRef(all).drop_back(captureCount), found,
             MutableArrayRef(all).take_back(captureCount), state.call.run};
   try {
@@ -42,7 +44,8 @@ void StepAction::operator()(LoopState &state) const {
     for (auto [tensor, home] : llvm::zip(found, results)) {
       if (tensor.type != home.layout.type || tensor.shape != home.layout.shape)
         fail("has a result of " + describe(tensor) + ", but needs " + describe(home.layout));
-      copyWindow(tensor, state[home]);
+      if (tensor.bytes != state.arena + home.offset)
+        copyWindow(tensor, state[home]);
     }
   } catch (const std::exception &) {
     rethrowAt(op);

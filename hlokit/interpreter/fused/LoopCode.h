@@ -69,6 +69,8 @@ struct StepAction {
   mlir::Operation *op;
   Step step;
   unsigned captureCount;
+  /// Whether the step may write its result straight to the arena.
+  bool takesDestination;
   std::vector<Home> operands = {}, results = {};
 };
 

@@ -25,6 +25,19 @@ namespace {
 
 constexpr int64_t mostSmallBytes = 1 << 14, mostArenaBytes = 1 << 18;
 
+/// A product reads weights a fifth faster if they start on a cache line, which those of NumPy and
+/// of files need not. That pays for a copy once the loop has gone on for a while.
+constexpr int64_t tripsBeforeAligning = 8, mostAlignedBytes = 1 << 21;
+
+Tensor aligned(const Tensor &weights) {
+  if (uintptr_t(weights.bytes) % 64 == 0 || !weights.isDense() ||
+      weights.size() * byteWidth(weights.type) > mostAlignedBytes)
+    return weights;
+  Tensor copied = Tensor::allocate(weights.type, weights.shape);
+  copy(weights, copied);
+  return copied;
+}
+
 class SmallLoop {
 public:
   /// Whether the loop is one of small steps.
@@ -49,6 +62,8 @@ private:
   /// The inputs that start in the arena, and the large ones that the loop writes to.
   std::vector<std::pair<int, Home>> loads;
   SmallVector<int> updated;
+  /// The large inputs that contractions read.
+  SmallVector<int> factors;
   Tensors constants;
   unsigned firstConstant = 0;
 
@@ -148,9 +163,13 @@ bool SmallLoop::addNode(const StepGraph::Node &node) {
   for (int result : node.results)
     homes[result] = reserve(graph->values[result].type.element, graph->shapeOf(result));
   if (!node.loop) {
-    StepAction action{node.op, node.step, node.captureCount};
-    for (int operand : node.operands)
+    StepAction action{node.op, node.step, node.captureCount,
+                      node.isPlain && isa<DotGeneralOp>(node.op)};
+    for (int operand : node.operands) {
       action.operands.push_back(homes[operand]);
+      if (isa<DotGeneralOp>(node.op) && !homes[operand].isSmall())
+        factors.push_back(homes[operand].input);
+    }
     for (int result : node.results)
       action.results.push_back(homes[result]);
     code->push_back({.action = std::move(action)});
@@ -258,6 +277,9 @@ void SmallLoop::run(Call &call) const {
     if (state.arena[predicate] == std::byte())
       break;
     runCode(body, state);
+    if (iteration == tripsBeforeAligning)
+      for (int input : factors)
+        state.inputs[input] = aligned(state.inputs[input]);
     if (iteration % 64 == 0)
       call.checkCancelled();
   }

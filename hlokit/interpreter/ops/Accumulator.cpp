@@ -100,17 +100,14 @@ void Accumulator::addWithLoop(std::byte *target, const std::byte *value, int64_t
   alignas(64) std::byte old[tile * sizeof(std::complex<double>)], added[sizeof old],
       sum[sizeof old];
   ElementType type = targets[0].type;
+  if (type == wideType)
+    return loop(target, target, value, nullptr, count, 0);
   for (; count > 0; count -= tile, target += tile * widths[0], value += tile * widths[0]) {
     int64_t length = std::min(tile, count);
-    if (type == wideType) {
-      loop(sum, target, value, nullptr, length, 0);
-      std::memcpy(target, sum, length * widths[0]);
-    } else {
-      cast(type, target, wideType, old, length);
-      cast(type, value, wideType, added, length);
-      loop(sum, old, added, nullptr, length, 0);
-      cast(wideType, sum, type, target, length);
-    }
+    cast(type, target, wideType, old, length);
+    cast(type, value, wideType, added, length);
+    loop(sum, old, added, nullptr, length, 0);
+    cast(wideType, sum, type, target, length);
   }
 }
 

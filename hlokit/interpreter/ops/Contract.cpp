@@ -75,8 +75,13 @@ Step planDot(DotDimensionNumbersAttr numbers, DotAlgorithmAttr algorithm, Elemen
     matchComplexity(call.operands.take_front(2), type);
     const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
     DotLoops loops(numbers, lhs.shape, rhs.shape);
-    call.results[0] = sumProducts(call, spread(lhs, loops.lhsLabels, loops.sizes),
-                                  spread(rhs, loops.rhsLabels, loops.sizes), loops.keptRank, type);
+    Tensor left = spread(lhs, loops.lhsLabels, loops.sizes),
+           right = spread(rhs, loops.rhsLabels, loops.sizes), &result = call.results[0];
+    // A block or a small loop may say where it wants the result.
+    if (result.bytes && type == accumulatorType(lhs.type, rhs.type, type))
+      contract({left, right, result}, [&] { call.checkCancelled(); });
+    else
+      result = sumProducts(call, left, right, loops.keptRank, type);
   };
 }
 

@@ -189,6 +189,10 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
   if (name == "stablehlo.power")
     if (Loop loop = fixedPower(graph.values[operands[1]].constant))
       return addArithmetic([loop](ElementType) { return loop; }, operands, resultType());
+  // It reads its operand once.
+  if (name == "stablehlo.multiply" && operands[0] == operands[1] && isFloat(elementOf(operands[0])))
+    return addArithmetic([](ElementType type) { return fixedPowerLoop(2, type); }, {operands[0]},
+                         resultType());
   if (auto rotated = mustVerify ? std::nullopt : rotationOperands(op))
     return addLoop(shiftBothWaysLoop(), lookUp(*rotated), resultType());
   if (entry)

@@ -232,14 +232,15 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
   parallelFor(parts, 1, [&](int64_t firstPart, int64_t endPart) {
     Accumulator accumulator(computation, call, targets, updates);
     WindowWriter writer(target, window, indexed, accumulator);
-    auto isOwn = [&] {
-      int64_t part = writer.starts[indexed[0]] * parts / target.shape[indexed[0]];
-      return firstPart <= part && part < endPart;
-    };
+    int64_t length = isShared ? target.shape[indexed[0]] : 0;
+    auto isOwn = [&, first = length * firstPart / parts, end = length * endPart / parts](
+                     int64_t i) { return first <= starts.at(i, 0) && starts.at(i, 0) < end; };
     for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
+      if (isShared && !isOwn(i))
+        continue;
       for (size_t component = 0; component < indexed.size(); ++component)
         writer.starts[indexed[component]] = starts.at(i, component);
-      if (writer.fits() && (!isShared || isOwn()))
+      if (writer.fits())
         writer.write(offsets.data<int64_t>()[i], i * size);
     }
     writer.flush();

@@ -1,5 +1,7 @@
-// Calls, composites, and the kernels that users supply.
+// Calls, composites, the kernels that users supply, and short loops, which are inlined as calls
+// are.
 
+#include "hlokit/analysis/Counters.h"
 #include "hlokit/catalogue/Catalogue.h"
 #include "hlokit/interpreter/ops/Process.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
@@ -16,7 +18,7 @@ namespace {
 /// Frameworks put activations and `where` in functions, whose loops fuse with the caller's once
 /// they are inlined. A bound on their ops keeps plans linear in the size of the program.
 constexpr int alwaysInlinedSize = 64, maxInlinedSize = 512;
-constexpr int maxInlinedDepth = 4;
+constexpr int neverInlined = maxInlinedSize + 1, maxInlinedDepth = 8;
 
 const UserKernel *findKernel(const UserKernels &kernels, Operation *op) {
   auto find = [](const llvm::StringMap<UserKernel> &map, StringRef name) {
@@ -36,6 +38,29 @@ bool hasOnlyScalarRegions(Operation *op) {
            llvm::hasNItemsOrLess(region.front(), alwaysInlinedSize / 4) &&
            llvm::none_of(region.front(), [](Operation &inner) { return inner.getNumRegions(); });
   });
+}
+
+/// How many ops it pays to plan once more, given the size of the tensors that `op` works on.
+int sizeWorthPlanning(Operation *op) {
+  constexpr int64_t elementsPerOp = 512;
+  int64_t size = 0;
+  for (TypeRange types : {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.hasStaticShape())
+        size = std::max(size, product(tensor.getShape()) / elementsPerOp);
+  return std::min<int64_t>(size, maxInlinedSize);
+}
+
+/// The trips of a loop whose condition does nothing but count them, and whose types never change.
+std::optional<int> fewTrips(Operation *op) {
+  auto loop = dyn_cast<WhileOp>(op);
+  if (!loop || op->getOperandTypes() != loop.getBody().getArgumentTypes() ||
+      op->getOperandTypes() != loop.getBody().front().back().getOperandTypes() ||
+      !llvm::all_of(loop.getCond().front(),
+                    [](Operation &inner) { return isa<ConstantOp, CompareOp, ReturnOp>(inner); }))
+    return std::nullopt;
+  std::optional<double> trips = tripCount(loop);
+  return trips > 0 && trips <= maxInlinedSize ? std::optional(int(*trips)) : std::nullopt;
 }
 
 void makeDense(MutableArrayRef<Tensor> tensors) {
@@ -98,32 +123,52 @@ Body PlanBuilder::planFunction(StringRef symbol) {
 
 /// The ops of a function and of all that it calls, or more than the bound if it must stay a call.
 int PlanBuilder::inlinedSize(func::FuncOp function, int depth) {
-  constexpr int never = maxInlinedSize + 1;
-  if (depth == maxInlinedDepth || !function.getBody().hasOneBlock())
-    return never;
+  if (depth >= maxInlinedDepth || !function.getBody().hasOneBlock())
+    return neverInlined;
   if (auto found = program.inlinedSizes.find(function); found != program.inlinedSizes.end())
     return found->second;
-  int size = 0;
-  for (Operation &inner : function.front()) {
-    bool calls = calleeName(&inner) && !findKernel(program.kernels, &inner);
-    size += calls ? 1 + inlinedSize(findFunction(&inner, calleeName(&inner)), depth + 1)
-            : hasOnlyScalarRegions(&inner) ? 1
-                                           : never;
-    if (size > maxInlinedSize)
-      break;
-  }
-  return program.inlinedSizes[function] = std::min(size, never);
+  int size = inlinedSize(function.front(), depth);
+  return program.inlinedSizes[function] = size;
 }
 
-/// Planning a function again for each call pays in a loop, or if the call works on large tensors.
-int PlanBuilder::allowedInlinedSize() const {
-  constexpr int64_t elementsPerOp = 4096;
-  int64_t allowed = isLoopBody ? maxInlinedSize : alwaysInlinedSize;
-  for (TypeRange types : {TypeRange(op->getOperands()), TypeRange(op->getResults())})
-    for (Type type : types)
-      if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.hasStaticShape())
-        allowed = std::max(allowed, product(tensor.getShape()) / elementsPerOp);
-  return std::min<int64_t>(allowed, maxInlinedSize);
+int PlanBuilder::inlinedSize(Block &block, int depth) {
+  int size = 0;
+  for (Operation &inner : block) {
+    if (calleeName(&inner) && !findKernel(program.kernels, &inner))
+      size += 1 + inlinedSize(findFunction(&inner, calleeName(&inner)), depth + 1);
+    else if (std::optional<int> trips = depth < maxInlinedDepth ? fewTrips(&inner) : std::nullopt)
+      size += *trips * inlinedSize(inner.getRegion(1).front(), depth + 1);
+    else
+      size += hasOnlyScalarRegions(&inner) ? 1 : neverInlined;
+    if (size > maxInlinedSize)
+      return neverInlined;
+  }
+  return size;
+}
+
+/// A few trips over large tensors, such as the rounds of a hash, then fuse into one pass.
+bool PlanBuilder::addUnrolledLoop() {
+  std::optional<int> trips = mustVerify || program.keepsComposites ? std::nullopt : fewTrips(op);
+  if (!trips)
+    return false;
+  Block &body = op->getRegion(1).front();
+  int size = *trips * inlinedSize(body, 0);
+  if (size > sizeWorthPlanning(op))
+    return false;
+  SmallVector<Values> carried =
+      llvm::map_to_vector(op->getOperands(), [&](Value operand) { return lookUp(operand); });
+  for (int trip = 0; trip < *trips; ++trip) {
+    for (auto [argument, leaves] : llvm::zip(body.getArguments(), carried))
+      scope[argument] = leaves;
+    addBlock(body);
+    for (auto [result, leaves] : llvm::zip(body.back().getOperands(), carried))
+      leaves = lookUp(result);
+  }
+  Values results;
+  for (const Values &leaves : carried)
+    llvm::append_range(results, leaves);
+  defineResults(results);
+  return true;
 }
 
 /// Adds the op if it is a call or a composite, or has a user's kernel.
@@ -140,7 +185,8 @@ bool PlanBuilder::addCall() {
 
   func::FuncOp function = kernel ? nullptr : findFunction(op, callee);
   if (function && !isObserved && function.getArgumentTypes() == op->getOperandTypes() &&
-      inlinedSize(function, 0) <= allowedInlinedSize()) {
+      inlinedSize(function, 0) <=
+          (isLoopBody ? maxInlinedSize : std::max(alwaysInlinedSize, sizeWorthPlanning(op)))) {
     Scope inner;
     for (auto [argument, operand] : llvm::zip(function.getArguments(), op->getOperands()))
       inner[argument] = lookUp(operand);

@@ -13,6 +13,9 @@ namespace {
 /// From this size on, buffers are whole pages, which go back to the system when they are freed.
 constexpr int64_t largeBytes = 1 << 16;
 
+/// From this size on, they start on a cache line, so that no vector lies across two.
+constexpr int64_t alignedBytes = 1 << 11, lineBytes = 64;
+
 thread_local std::shared_ptr<Budget> currentBudget;
 
 int64_t wholePages(int64_t bytes) {
@@ -146,7 +149,9 @@ std::shared_ptr<void> allocateBytes(int64_t bytes) {
   if (budget)
     budget->used += bytes;
   if (bytes < largeBytes)
-    allocation->data = std::malloc(std::max<int64_t>(bytes, 1));
+    allocation->data = bytes < alignedBytes
+                           ? std::malloc(std::max<int64_t>(bytes, 1))
+                           : std::aligned_alloc(lineBytes, llvm::alignToPowerOf2(bytes, lineBytes));
   else if (auto pool = budget ? budget->pool.lock() : nullptr)
     allocation->data = pool->take(bytes);
   else

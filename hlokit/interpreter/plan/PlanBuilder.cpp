@@ -42,7 +42,7 @@ bool keepsWidth(Operation *op) {
 }
 
 /// A contraction in f32 converts its operands as it reads them, so it can skip a `convert` to f32.
-Value beforeWidening(OpOperand &operand) {
+Value storedFactor(OpOperand &operand) {
   auto dot = dyn_cast<DotGeneralOp>(operand.getOwner());
   auto convert = operand.get().getDefiningOp<ConvertOp>();
   auto isSingle = [](Type type) {
@@ -147,6 +147,7 @@ void PlanBuilder::addRegion(Region &region) {
   for (BlockArgument argument : region.getArguments())
     llvm::append_range(graph.arguments, scope[argument] = addValues(argument.getType()));
   graph.results = addBlock(region.front());
+  dropUnusedNodes(graph);
   if (!isa<func::FuncOp>(region.getParentOp()))
     fuseWholeGraph(graph, plan);
 }
@@ -278,7 +279,7 @@ void PlanBuilder::addPlannedStep(const Operations::Entry &entry) {
   }
 
   for (OpOperand &operand : op->getOpOperands())
-    if (Value stored = mustVerify ? nullptr : beforeWidening(operand))
+    if (Value stored = mustVerify ? nullptr : storedFactor(operand))
       operands[operand.getOperandNumber()] = lookUp(stored)[0];
 
   Step step = entry.plan(op, *this);
@@ -339,7 +340,7 @@ void PlanBuilder::addOp(Operation *next) {
   try {
     if (constantValue(op))
       return (void)lookUp(op->getResult(0));
-    if (addCall() || addAlias())
+    if (addCall() || addUnrolledLoop() || addAlias())
       return;
 
     const Operations &operations = Operations::get();

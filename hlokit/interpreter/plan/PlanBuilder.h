@@ -71,9 +71,10 @@ private:
 
   // Calls.cpp
   bool addCall();
+  bool addUnrolledLoop();
   mlir::func::FuncOp findFunction(mlir::Operation *user, llvm::StringRef symbol);
   int inlinedSize(mlir::func::FuncOp function, int depth);
-  int allowedInlinedSize() const;
+  int inlinedSize(mlir::Block &block, int depth);
 
   // Elementwise.cpp
   int addLoop(Loop loop, Values operands, ElementType resultType, int64_t parameter = 0);

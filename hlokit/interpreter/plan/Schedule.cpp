@@ -1,5 +1,6 @@
 #include "hlokit/interpreter/plan/StepGraph.h"
 
+#include "hlokit/interpreter/fused/TileReduction.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -17,7 +18,7 @@ int64_t rankOf(const StepGraph::Value &value) {
 }
 
 FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
-               ArrayRef<int> results) {
+               ArrayRef<int> results, int tapped = -1) {
   llvm::SmallDenseMap<int, int, 16> numbers;
   SmallVector<ElementType> inputTypes;
   for (int input : inputs) {
@@ -34,7 +35,7 @@ FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes
     stages.push_back({node.loop, node.parameter, graph.values[node.results[0]].type.element,
                       renumber(node.operands)});
   }
-  return FusedLoop(inputTypes, stages, renumber(results));
+  return FusedLoop(inputTypes, stages, renumber(results), tapped < 0 ? -1 : numbers[tapped]);
 }
 
 /// Whether the result of a loop node is smaller than its operands, all of which may die with it.
@@ -51,6 +52,9 @@ struct Group {
   SmallVector<int, 1> nodes;
   /// The values that are also used outside it.
   StepGraph::Values results;
+  /// A reduction of one of its values that runs with it, and the index of that node.
+  std::optional<TileReduction> reduction;
+  int reducingNode = -1;
 };
 
 /// The groups, by their last node. A node joins the loop that first uses its result, and so moves
@@ -93,6 +97,35 @@ std::vector<Group> groupLoops(const StepGraph &graph) {
   return groups;
 }
 
+/// Moves a reduction into each group that computes the operand of one. Returns which nodes moved.
+std::vector<bool> joinReductions(const StepGraph &graph, MutableArrayRef<Group> groups) {
+  std::vector<Group *> makers(graph.values.size());
+  for (Group &group : groups)
+    for (int result : group.results)
+      makers[result] = &group;
+  std::vector<int> useCounts(graph.values.size());
+  for (int result : graph.results)
+    ++useCounts[result];
+  for (const StepGraph::Node &node : graph.nodes)
+    for (int operand : node.operands)
+      ++useCounts[operand];
+
+  std::vector<bool> isMoved(graph.nodes.size());
+  for (auto [index, node] : llvm::enumerate(graph.nodes)) {
+    Group *group = node.operands.empty() ? nullptr : makers[node.operands[0]];
+    if (!group || group->reduction)
+      continue;
+    group->reduction = TileReduction::of(graph, node);
+    if (!group->reduction)
+      continue;
+    group->reducingNode = index;
+    isMoved[index] = true;
+    if (useCounts[node.operands[0]] == 1)
+      llvm::erase(group->results, node.operands[0]);
+  }
+  return isMoved;
+}
+
 /// Rewrites the last node of a group to a step that does the work of all. Returns their ops.
 SmallVector<Operation *, 1> replaceByStep(StepGraph &graph, const Group &group) {
   ArrayRef<int> nodes = group.nodes;
@@ -113,19 +146,30 @@ SmallVector<Operation *, 1> replaceByStep(StepGraph &graph, const Group &group) 
   }
 
   StepGraph::Node &last = graph.nodes[nodes.back()];
-  last.step = [loop = fuse(graph, inputs, nodes, group.results), firstUsers](Call &call) {
-    Dims shape;
-    for (auto [operand, user] : llvm::zip(call.operands, firstUsers)) {
-      if (shape.empty())
-        shape = operand.shape;
-      else if (operand.rank() && operand.shape != shape)
-        throw OpError(user, "needs operands of one shape, but has " + formatShape(shape) + " and " +
-                                formatShape(operand.shape));
-    }
-    loop.run(call.operands, shape, call.results);
-  };
+  if (group.reduction) {
+    const StepGraph::Node &reducing = graph.nodes[group.reducingNode];
+    ops.insert(reducing.op);
+    last.step = [loop = fuse(graph, inputs, nodes, group.results, reducing.operands[0]),
+                 reduction = *group.reduction,
+                 shape = graph.shapeOf(reducing.operands[0])](Call &call) {
+      call.results.back() = reduction.run(loop, call.operands, shape, call.results.drop_back());
+    };
+  } else
+    last.step = [loop = fuse(graph, inputs, nodes, group.results), firstUsers](Call &call) {
+      Dims shape;
+      for (auto [operand, user] : llvm::zip(call.operands, firstUsers)) {
+        if (shape.empty())
+          shape = operand.shape;
+        else if (operand.rank() && operand.shape != shape)
+          throw OpError(user, "needs operands of one shape, but has " + formatShape(shape) +
+                                  " and " + formatShape(operand.shape));
+      }
+      loop.run(call.operands, shape, call.results);
+    };
   last.operands = inputs;
   last.results = group.results;
+  if (group.reduction)
+    last.results.push_back(graph.nodes[group.reducingNode].results[0]);
   return {ops.begin(), ops.end()};
 }
 
@@ -182,12 +226,14 @@ private:
 
 } // namespace
 
-void schedule(StepGraph &graph, Plan &plan) {
+void schedule(StepGraph &graph, Plan &plan, bool isBlock) {
   Slots slots(graph, plan);
   std::vector<Group> groups = groupLoops(graph);
   std::vector<StepGraph::Node *> steps;
-  for (auto [node, group] : llvm::zip(graph.nodes, groups)) {
-    if (node.loop && group.nodes.empty())
+  std::vector<bool> isMoved =
+      isBlock ? joinReductions(graph, groups) : std::vector<bool>(graph.nodes.size());
+  for (auto [node, group, hasMoved] : llvm::zip(graph.nodes, groups, isMoved)) {
+    if (hasMoved || (node.loop && group.nodes.empty()))
       continue;
     Plan::Instruction &instruction = plan.instructions.emplace_back();
     if (node.loop) {

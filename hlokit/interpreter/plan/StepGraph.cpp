@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/plan/StepGraph.h"
 
 #include "hlokit/ir/Ops.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::stablehlo;
@@ -29,6 +30,23 @@ Tensor layOut(Operation *op, const Tensor &operand, ArrayRef<int64_t> shape) {
   if (auto slice = dyn_cast<SliceOp>(op))
     return operand.sliced(slice.getStartIndices(), shape, slice.getStrides());
   return operand.reshaped(shape);
+}
+
+void dropUnusedNodes(StepGraph &graph) {
+  std::vector<bool> isUsed(graph.values.size());
+  for (int result : graph.results)
+    isUsed[result] = true;
+  for (StepGraph::Node &node : llvm::reverse(graph.nodes)) {
+    bool isUnused = llvm::none_of(node.results, [&](int value) { return isUsed[value]; });
+    if (isUnused &&
+        (node.loop || isLayoutNode(node) ||
+         (node.isPlain && isa<ReduceOp, DotGeneralOp>(node.op) && isMemoryEffectFree(node.op))))
+      node.op = nullptr;
+    else
+      for (int operand : node.operands)
+        isUsed[operand] = true;
+  }
+  llvm::erase_if(graph.nodes, [](const StepGraph::Node &node) { return !node.op; });
 }
 
 } // namespace hlokit

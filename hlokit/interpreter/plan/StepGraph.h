@@ -63,9 +63,13 @@ bool isLayoutNode(const StepGraph::Node &node);
 /// What the op of such a node makes of `operand`, given the shape of the result.
 Tensor layOut(mlir::Operation *op, const Tensor &operand, llvm::ArrayRef<int64_t> shape);
 
+/// Drops the loops, views, reductions and contractions whose results nothing needs. JAX leaves some
+/// in gradients.
+void dropUnusedNodes(StepGraph &graph);
+
 /// Fuses the loops, and gives each value a slot for as long as it lives. The graph's steps are
-/// moved.
-void schedule(StepGraph &graph, Plan &plan);
+/// moved. A block runs on one thread, so there loops also take in the reductions that follow them.
+void schedule(StepGraph &graph, Plan &plan, bool isBlock = false);
 
 /// Sets `Plan::elementwise` if the graph allows it. Call it before `schedule`.
 void fuseWholeGraph(const StepGraph &graph, Plan &plan);

@@ -1,8 +1,8 @@
 // Control flow whose course is known.
 
+#include "hlokit/analysis/Counters.h"
 #include "hlokit/ir/Guards.h"
 #include "hlokit/ir/Regions.h"
-#include "hlokit/transforms/simplify/Counters.h"
 #include "hlokit/transforms/simplify/RuleSet.h"
 
 using namespace mlir;

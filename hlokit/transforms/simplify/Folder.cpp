@@ -1,11 +1,11 @@
 #include "hlokit/transforms/simplify/Folder.h"
 
+#include "hlokit/analysis/Counters.h"
 #include "hlokit/analysis/Uses.h"
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/interpreter/Interpreter.h"
 #include "hlokit/ir/Annotations.h"
 #include "hlokit/support/Constants.h"
-#include "hlokit/transforms/simplify/Counters.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 

@@ -1,6 +1,6 @@
 // Values that a loop need not carry. These rules take away their uses, and Lanes.cpp drops them.
 
-#include "hlokit/transforms/simplify/Counters.h"
+#include "hlokit/analysis/Counters.h"
 #include "hlokit/transforms/simplify/RuleSet.h"
 
 using namespace mlir;
@@ -56,7 +56,7 @@ LogicalResult mergeCounters(WhileOp op, PatternRewriter &rewriter, const Simplif
   bool changed = false;
   DenseMap<std::pair<Attribute, APInt>, unsigned> earliest;
   for (auto [lane, start] : llvm::enumerate(op->getOperands())) {
-    std::optional<llvm::APSInt> step = stepOf(op, lane);
+    std::optional<llvm::APSInt> step = incrementOf(op, lane);
     if (!step || !constantOf(start) || !carriesOneTensorType(op, lane))
       continue;
     unsigned twin = earliest.try_emplace({constantOf(start), *step}, lane).first->second;

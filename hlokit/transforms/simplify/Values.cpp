@@ -2,7 +2,6 @@
 
 #include "hlokit/analysis/Factors.h"
 #include "hlokit/ir/Annotations.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -39,30 +38,6 @@ Operation *producer(Value value) {
                                                                                       : nullptr;
 }
 
-ElementsAttr constantOf(Value value) {
-  if (auto constant = value.getDefiningOp<ConstantOp>())
-    return isAnnotated(constant) ? nullptr : constant.getValue();
-  ElementsAttr elements;
-  return matchPattern(value, m_Constant(&elements)) && !isAnnotated(value.getDefiningOp())
-             ? elements
-             : nullptr;
-}
-
-SplatElementsAttr splatOf(Value value) {
-  if (isa_and_present<BroadcastInDimOp, DynamicBroadcastInDimOp>(value.getDefiningOp()))
-    if (Operation *broadcast = producer(value))
-      value = broadcast->getOperand(0);
-  auto splat = dyn_cast_if_present<SplatElementsAttr>(constantOf(value));
-  return splat && holds(value, Elements::Plain) ? splat : nullptr;
-}
-
-std::optional<llvm::APSInt> integerOf(Value value) {
-  SplatElementsAttr splat = splatOf(value);
-  if (!splat || !holds(value, Elements::Bool | Elements::Integer))
-    return std::nullopt;
-  return llvm::APSInt(splat.getSplatValue<APInt>(), !holds(value, Elements::Signed));
-}
-
 bool isSameValue(Value a, Value b) {
   if (a == b || a.getType() != b.getType())
     return a == b;
@@ -84,13 +59,5 @@ int64_t elementCount(Value value) {
 bool holds(Value value, unsigned elementKinds) { return isTensorOf(value.getType(), elementKinds); }
 
 ArrayRef<int64_t> shapeOf(Value value) { return tensorType(value).getShape(); }
-
-bool comparesIntegers(CompareOp op) {
-  ComparisonType order = op.getCompareType().value_or(ComparisonType::NOTYPE);
-  bool isSigned = holds(op.getLhs(), Elements::Signed);
-  return holds(op.getLhs(), Elements::Bool | Elements::Integer) &&
-         (order == ComparisonType::NOTYPE ||
-          order == (isSigned ? ComparisonType::SIGNED : ComparisonType::UNSIGNED));
-}
 
 } // namespace hlokit::simplify

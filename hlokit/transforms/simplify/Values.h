@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hlokit/ir/Ops.h"
+#include "hlokit/analysis/Literals.h"
 
 // What a rule may ask about a value. None of these sees through an annotated op.
 
@@ -23,13 +23,6 @@ OpType producer(mlir::Value value) {
   return op && producer(value) ? op : nullptr;
 }
 
-/// A quantized constant gives its stored integers.
-mlir::ElementsAttr constantOf(mlir::Value value);
-/// A constant with the one number that all elements of `value` are, in any shape.
-mlir::SplatElementsAttr splatOf(mlir::Value value);
-/// The same, for integers and booleans.
-std::optional<llvm::APSInt> integerOf(mlir::Value value);
-
 /// Equal constants count as the same.
 bool isSameValue(mlir::Value a, mlir::Value b);
 /// One op may use it several times.
@@ -40,8 +33,5 @@ bool hasStaticShape(mlir::Value value);
 int64_t elementCount(mlir::Value value);
 bool holds(mlir::Value value, unsigned elementKinds);
 llvm::ArrayRef<int64_t> shapeOf(mlir::Value value);
-
-/// Whether the op compares integers in the order of their type, which `compare_type` can override.
-bool comparesIntegers(mlir::stablehlo::CompareOp op);
 
 } // namespace hlokit::simplify
