@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cstring>
-#include <functional>
 #include <limits>
 
 namespace hlokit {
@@ -19,6 +18,14 @@ T divide(T a, T b) {
       return -std::make_unsigned_t<T>(a);
   }
   return a / b;
+}
+
+/// Doubles divide 32 bits exactly, and unlike integers they do so in vectors.
+template <typename T>
+[[gnu::always_inline]] inline uint32_t divideAsDoubles(T a, T b) {
+  bool negates = std::signed_integral<T> && b == T(-1);
+  T quotient = T(double(a) / double(b == 0 || negates ? 1 : b));
+  return b == 0 ? -1 : negates ? -uint32_t(a) : quotient;
 }
 
 template <typename T>
@@ -68,7 +75,12 @@ Loop arithmeticLoop(Arithmetic operation) {
     if (operation == Negate)
       return loopOn<T>([](T x) { return -x; });
   }
-  if constexpr (std::floating_point<T>) {
+  if constexpr (std::integral<T> && sizeof(T) == 4) {
+    if (operation == Divide)
+      return vectorLoop<T>([](T a, T b) { return divideAsDoubles(a, b); });
+    if (operation == Remainder)
+      return vectorLoop<T>([](T a, T b) { return a - divideAsDoubles(a, b) * b; });
+  } else if constexpr (std::floating_point<T>) {
     if (operation == Divide)
       return vectorLoop<T>([](T a, T b) { return a / b; });
     if (operation == Complex)
@@ -154,34 +166,6 @@ void select(void *__restrict out, const void *__restrict onTrue, const void *__r
   }
 }
 
-struct ShiftBothWays {
-  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left, uint32_t right) const {
-    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
-  }
-};
-
-template <typename T, typename Function>
-void applyWithScalar(void *__restrict out, const void *__restrict a, const void *__restrict b,
-                     const void *, int64_t count, int64_t) {
-  T scalar = *static_cast<const T *>(b);
-  for (int64_t i = 0; i < count; ++i)
-    static_cast<T *>(out)[i] = Function()(static_cast<const T *>(a)[i], scalar);
-}
-
-void shiftBothWaysByScalars(void *__restrict out, const void *__restrict a,
-                            const void *__restrict b, const void *__restrict c, int64_t count,
-                            int64_t) {
-  auto *to = static_cast<uint32_t *>(out);
-  const auto *from = static_cast<const uint32_t *>(a);
-  uint32_t left = *static_cast<const uint32_t *>(b), right = *static_cast<const uint32_t *>(c);
-  if (left < 32 && right < 32 && left + right == 32)
-    for (int64_t i = 0; i < count; ++i)
-      to[i] = std::rotl(from[i], int(left));
-  else
-    for (int64_t i = 0; i < count; ++i)
-      to[i] = ShiftBothWays()(from[i], left, right);
-}
-
 template <typename T>
 void copyElements(void *out, const void *a, const void *, const void *, int64_t count, int64_t) {
   std::memcpy(out, a, count * sizeof(T));
@@ -196,7 +180,7 @@ void fillElements(void *out, const void *a, const void *, const void *, int64_t 
 
 template <typename T>
 Loop totalOrderLoopOn() {
-  return scalarLoop<T>(
+  return vectorLoop<T>(
       [](T bits) { return bits < 0 ? bits ^ std::numeric_limits<T>::max() : bits; });
 }
 
@@ -297,25 +281,6 @@ Loop fmaLoop(ElementType type) {
 Loop selectLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) { return vectorized<select<T>>(); });
 }
-
-LoopOnScalars onScalars(Loop loop) {
-  using enum ElementType;
-  static const std::pair<Loop, LoopOnScalars> variants[] = {
-      {reducerLoop(Reducer::Add, F32), {vectorized<applyWithScalar<float, std::plus<>>>(), true}},
-      {reducerLoop(Reducer::Multiply, F32),
-       {vectorized<applyWithScalar<float, std::multiplies<>>>(), true}},
-      {loopOf(Arithmetic::Subtract, F32), {vectorized<applyWithScalar<float, std::minus<>>>()}},
-      {loopOf(Arithmetic::Divide, F32), {vectorized<applyWithScalar<float, std::divides<>>>()}},
-      {reducerLoop(Reducer::Add, U32),
-       {vectorized<applyWithScalar<uint32_t, std::plus<>>>(), true}},
-      {shiftBothWaysLoop(), {vectorized<shiftBothWaysByScalars>()}}};
-  for (auto [usual, variant] : variants)
-    if (usual == loop)
-      return variant;
-  return {};
-}
-
-Loop shiftBothWaysLoop() { return vectorLoop<uint32_t>(ShiftBothWays()); }
 
 Loop copyLoop(ElementType type) {
   return withBitsOf(type, []<typename T>(T) -> Loop { return copyElements<T>; });

@@ -37,19 +37,6 @@ Loop fmaLoop(ElementType type);
 /// `c ? a : b` for booleans `c`, on any stored type.
 Loop selectLoop(ElementType type);
 
-/// A loop that does what another does, with `b[0]` and `c[0]` for every `b[i]` and `c[i]`.
-struct LoopOnScalars {
-  Loop loop = nullptr;
-  /// Whether `a` and `b` may change places, so that either may be the scalar.
-  bool commutes = false;
-};
-
-/// Only the commonest have one: a row meets its mean or its maximum so, and a hash its key.
-LoopOnScalars onScalars(Loop loop);
-
-/// `a << b | a >> c` on 32 bits, with a logical shift. Hashes and random numbers rotate this way.
-Loop shiftBothWaysLoop();
-
 /// `out[i] = a[i]` and `out[i] = a[0]`, on any stored type.
 Loop copyLoop(ElementType type);
 Loop fillLoop(ElementType type);

@@ -1,5 +1,7 @@
 #include "hlokit/kernels/Lapack.h"
 
+#include "hlokit/kernels/Contraction.h"
+
 #include <algorithm>
 #include <cassert>
 #include <span>
@@ -52,7 +54,62 @@ bool isFinite(ColumnMajor a, const T *elements, char triangle = 0) {
   return true;
 }
 
+/// A matrix of BLAS, as it is or transposed.
+template <typename T>
+struct BlasMatrix {
+  BlasMatrix(const T *elements, int stride, char form = 'N')
+      : elements(const_cast<T *>(elements)), down(1), across(stride) {
+    if (form != 'N' && form != 'n')
+      std::swap(down, across);
+  }
+  T &operator()(int64_t row, int64_t column) const {
+    return elements[row * down + column * across];
+  }
+  View view(Dims shape, Dims strides) const {
+    return {sizeof(T) == 4 ? ElementType::F32 : ElementType::F64,
+            reinterpret_cast<std::byte *>(elements), std::move(shape), std::move(strides)};
+  }
+
+  T *elements;
+  int64_t down, across;
+};
+
+/// `c = alpha a b + beta c`, for [m, k] and [k, n].
+template <typename T>
+void multiplyForLapack(int m, int n, int k, T alpha, BlasMatrix<T> a, BlasMatrix<T> b, T beta,
+                       BlasMatrix<T> c) {
+  for (int j = 0; j < n && beta != 1; ++j)
+    for (int i = 0; i < m; ++i)
+      c(i, j) = beta == 0 ? 0 : beta * c(i, j);
+  if (alpha == 0 || k == 0)
+    return;
+  std::vector<T> scaled(size_t(k) * n);
+  for (int j = 0; j < n; ++j)
+    for (int i = 0; i < k; ++i)
+      scaled[size_t(j) * k + i] = alpha * b(i, j);
+  contract({BlasMatrix(scaled.data(), k).view({n, m, k}, {k, 0, 1}),
+            a.view({n, m, k}, {0, a.down, a.across}), c.view({n, m}, {c.across, 1}), true},
+           [] {});
+}
+
 } // namespace
+
+// These take the place of the reference BLAS's, in which LAPACK would spend most of its time.
+extern "C" void sgemm_(const char *aForm, const char *bForm, const int *m, const int *n,
+                       const int *k, const float *alpha, const float *a, const int *aStride,
+                       const float *b, const int *bStride, const float *beta, float *c,
+                       const int *cStride, size_t, size_t) {
+  multiplyForLapack<float>(*m, *n, *k, *alpha, {a, *aStride, *aForm}, {b, *bStride, *bForm}, *beta,
+                           {c, *cStride});
+}
+
+extern "C" void dgemm_(const char *aForm, const char *bForm, const int *m, const int *n,
+                       const int *k, const double *alpha, const double *a, const int *aStride,
+                       const double *b, const int *bStride, const double *beta, double *c,
+                       const int *cStride, size_t, size_t) {
+  multiplyForLapack<double>(*m, *n, *k, *alpha, {a, *aStride, *aForm}, {b, *bStride, *bForm}, *beta,
+                            {c, *cStride});
+}
 
 int factorLu(ColumnMajor a, int32_t *pivots) {
   return withRoutine(a, LAPACKE_sgetrf, LAPACKE_dgetrf, LAPACKE_cgetrf, LAPACKE_zgetrf,

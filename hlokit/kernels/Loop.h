@@ -14,6 +14,23 @@ enum class InstructionSet { Baseline, Avx2, Avx512 };
 InstructionSet instructionSet();
 
 namespace detail {
+/// Complex numbers are moved in parts, since only those go into vectors.
+template <typename T>
+[[gnu::always_inline]] inline T load(const T *from) {
+  if constexpr (requires { from->real(); })
+    return {from->real(), from->imag()};
+  else
+    return *from;
+}
+
+template <typename T>
+[[gnu::always_inline]] inline void store(T *to, T value) {
+  if constexpr (requires { to->real(); })
+    to->real(value.real()), to->imag(value.imag());
+  else
+    *to = value;
+}
+
 template <auto function, typename = decltype(function)>
 struct Compiled;
 
@@ -50,25 +67,28 @@ struct Parameter {
   int64_t value;
 };
 
-template <typename In, typename Function>
+/// Bits 0, 1 and 2 of `scalars` say which of `a`, `b` and `c` are one element for all.
+template <typename In, typename Function, unsigned scalars = 0>
 void mapLoop(void *__restrict out, const void *__restrict a, const void *__restrict b,
              const void *__restrict c, int64_t count, int64_t parameter) {
   auto element = [&](int64_t i) __attribute__((always_inline)) {
-    auto at = [i](const void *input) { return static_cast<const In *>(input)[i]; };
+    auto at = [i](const void *input, int position) {
+      return detail::load(static_cast<const In *>(input) + (scalars >> position & 1 ? 0 : i));
+    };
     Function f;
     if constexpr (requires { f(In()); })
-      return f(at(a));
+      return f(at(a, 0));
     else if constexpr (requires { f(In(), In()); })
-      return f(at(a), at(b));
+      return f(at(a, 0), at(b, 1));
     else if constexpr (requires { f(In(), In(), In()); })
-      return f(at(a), at(b), at(c));
+      return f(at(a, 0), at(b, 1), at(c, 2));
     else if constexpr (requires { f(In(), Parameter()); })
-      return f(at(a), Parameter{parameter});
+      return f(at(a, 0), Parameter{parameter});
     else
-      return f(at(a), at(b), Parameter{parameter});
+      return f(at(a, 0), at(b, 1), Parameter{parameter});
   };
   for (int64_t i = 0; i < count; ++i)
-    static_cast<decltype(element(0)) *>(out)[i] = element(i);
+    detail::store(static_cast<decltype(element(0)) *>(out) + i, element(i));
 }
 
 /// For example `vectorLoop<float>([](float x) { return x * x; })`.

@@ -24,8 +24,11 @@ void listOffsets(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
   int64_t length = shape.back(), stride = strides.back();
   for (int64_t row = first / length, column = first % length; count > 0; ++row, column = 0) {
     int64_t base = offsetAt(shape.drop_back(), strides.drop_back(), row);
-    for (; column < length && count > 0; ++column, --count)
-      *offsets++ = base + column * stride;
+    int64_t run = std::min(length - column, count);
+    for (int64_t i = 0, offset = base + column * stride; i < run; ++i, offset += stride)
+      offsets[i] = offset;
+    offsets += run;
+    count -= run;
   }
 }
 
@@ -43,8 +46,14 @@ void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte 
       return;
     }
     auto copyEach = [&](int64_t length) __attribute__((always_inline)) {
-      for (int64_t i = begin; i < end; ++i)
-        std::memcpy(to + i * length, slice.bytes + offsets[i] * width, length);
+      // Copies, since for all the compiler knows a store could change the originals.
+      const std::byte *from = slice.bytes;
+      std::byte *next = to + begin * length;
+      int64_t step = width;
+      for (int64_t offset : offsets.slice(begin, end - begin)) {
+        std::memcpy(next, from + offset * step, length);
+        next += length;
+      }
     };
     // A length that the compiler knows makes the copy one move.
     if (bytes == 4)

@@ -161,6 +161,18 @@ std::pair<int64_t, int64_t> findEnds(const T *row, int64_t length, T extreme) {
   return {first, end - 1};
 }
 
+template <typename Beats>
+void keepBetter(float *__restrict extremes, int32_t *__restrict places,
+                const float *__restrict others, int32_t place, int64_t count, bool takesEqual) {
+  for (int64_t i = 0; i < count; ++i) {
+    float best = extremes[i], other = others[i];
+    int32_t before = places[i];
+    bool isBetter = Beats()(other, best) || (std::isnan(other) && !std::isnan(best));
+    places[i] = isBetter ? place : before;
+    extremes[i] = isBetter || (takesEqual && other == best) ? other : best;
+  }
+}
+
 } // namespace
 
 void findExtremes(const View &rows, Reducer reducer, int64_t *indices) {
@@ -176,6 +188,27 @@ void findExtremes(const View &rows, Reducer reducer, int64_t *indices) {
               vectorized<findEnds<T>>()(elements, length, extreme);
         }
       });
+  });
+}
+
+void ShortRowExtremes::find(const View &rows, const int32_t *labels, float *extremes,
+                            int32_t *places) const {
+  constexpr int64_t stripRows = 256;
+  int64_t length = rows.shape[1];
+  auto keep = reducer == Reducer::Maximum ? vectorized<keepBetter<std::greater<>>>()
+                                          : vectorized<keepBetter<std::less<>>>();
+  parallelFor(rows.shape[0], 32768 / length, [&](int64_t first, int64_t end) {
+    alignas(64) float strip[longestRow * stripRows];
+    for (; first < end; first += stripRows) {
+      int64_t count = std::min(stripRows, end - first);
+      std::byte *start = rows.bytes + first * length * sizeof(float);
+      readElements({rows.type, start, {length, count}, {1, length}}, 0, length * count, strip);
+      std::copy_n(strip, count, extremes + first);
+      std::fill_n(places + first, count, labels[0]);
+      for (int64_t column = 1; column < length; ++column)
+        keep(extremes + first, places + first, strip + column * count, labels[column], count,
+             keepsLastZero);
+    }
   });
 }
 

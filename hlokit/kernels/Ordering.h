@@ -32,6 +32,16 @@ void rankRows(llvm::ArrayRef<SortKey> keys, int64_t count, int64_t *positions,
 /// of the first and the last element that is its `Maximum` or `Minimum`, or NaN if it has any.
 void findExtremes(const View &rows, Reducer reducer, int64_t *indices);
 
+/// The same for a dense matrix of f32 with short rows, which are taken side by side. It writes the
+/// extreme of each and the label of its first place. Of 0 and -0, it keeps the first or the last.
+struct ShortRowExtremes {
+  void find(const View &rows, const int32_t *labels, float *extremes, int32_t *places) const;
+
+  static constexpr int64_t longestRow = 31;
+  Reducer reducer;
+  bool keepsLastZero;
+};
+
 /// A stable sort that stays within bounds even if `less` is no consistent order.
 void mergeSort(llvm::MutableArrayRef<int64_t> positions,
                llvm::function_ref<bool(int64_t, int64_t)> less);

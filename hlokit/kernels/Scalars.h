@@ -7,10 +7,10 @@
 
 namespace hlokit {
 
-/// Complex numbers are not worth compiling for every instruction set.
+/// Complex doubles are not worth compiling for every instruction set.
 template <typename T, typename Function>
 Loop loopOn(Function function) {
-  if constexpr (!ComplexNumber<T>)
+  if constexpr (sizeof(T) <= 8)
     return vectorLoop<T>(function);
   else
     return scalarLoop<T>(function);

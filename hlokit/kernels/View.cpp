@@ -100,24 +100,64 @@ template <typename T>
     to[i] = value;
 }
 
+/// The same for a copy, where calling `memcpy` would take longer than a short row does.
+[[gnu::always_inline]] inline void copyRun(void *to, const void *from, int64_t bytes) {
+  auto copyPieces = [&](auto piece) __attribute__((always_inline)) {
+    auto *target = static_cast<std::byte *>(to);
+    const auto *source = static_cast<const std::byte *>(from);
+#pragma GCC unroll 1
+    for (int64_t at = 0; at < bytes; at += piece) {
+      int64_t first = std::min(at, bytes - piece);
+      std::memcpy(target + first, source + first, piece);
+    }
+  };
+  if (bytes >= 64 && bytes <= 1024)
+    copyPieces(std::integral_constant<int, 64>());
+  else if (bytes >= 16 && bytes < 64)
+    copyPieces(std::integral_constant<int, 16>());
+  else
+    std::memcpy(to, from, bytes);
+}
+
 template <typename T>
 void copyRows(const Block<T> &block) {
-  auto [source, fromRow, step, target, toRow, toStep, rows, count] = block;
-  for (int64_t row = 0; row < rows; ++row) {
-    const T *__restrict from = source + row * fromRow;
-    T *__restrict to = target + row * toRow;
-    if (toStep == 1 && step == 1)
-      std::memcpy(to, from, count * sizeof(T));
-    else if (toStep == 1 && step == 0)
-      fillRow(to, *from, count);
-    else if (toStep == 1 && step == 2)
-      for (int64_t i = 0; i < count; ++i)
-        to[i] = from[2 * i];
-    else
+  int64_t step = block.fromColumn, toStep = block.toColumn;
+  auto forEachRow = [&block](auto action) __attribute__((always_inline)) {
+    Block<T> own = block;
+    for (int64_t row = 0; row < own.rows; ++row)
+      action(own.to + row * own.toRow, own.from + row * own.fromRow, own.columns);
+  };
+  // With a step that it knows, the compiler loads vectors and shuffles them.
+  auto readEvery = [&](int64_t read) __attribute__((always_inline)) {
+    forEachRow([=](T *__restrict to, const T *__restrict from, int64_t count)
+                   __attribute__((always_inline)) {
+                     for (int64_t i = 0; i < count; ++i)
+                       to[i] = from[i * read];
+                   });
+  };
+  if (toStep == 1 && step == 1)
+    forEachRow([](T *to, const T *from, int64_t count)
+                   __attribute__((always_inline)) { copyRun(to, from, count * sizeof(T)); });
+  else if (toStep == 1 && step == 0)
+    forEachRow([](T *to, const T *from, int64_t count)
+                   __attribute__((always_inline)) { fillRow(to, *from, count); });
+  else if (toStep == 1 && step == -1)
+    readEvery(-1);
+  else if (toStep == 1 && step == 2)
+    readEvery(2);
+  else if (sizeof(T) == 4 && toStep == 1 && step == 3)
+    readEvery(3);
+  else if (sizeof(T) == 4 && toStep == 1 && step == 4)
+    readEvery(4);
+  else if (sizeof(T) == 4 && toStep == 1 && step == 8)
+    readEvery(8);
+  else
+    forEachRow([read = step, write = toStep](T *__restrict to, const T *__restrict from,
+                                             int64_t count) __attribute__((always_inline)) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i)
-        to[i * toStep] = from[i * step];
-  }
+        to[i * write] = from[i * read];
+    });
 }
 
 template <typename T>
@@ -177,7 +217,8 @@ template <typename T>
 void copyBlock(const Block<T> &block) {
   bool isTransposition =
       block.fromRow == 1 && block.toColumn == 1 && std::abs(block.fromColumn) > 1;
-  if (block.columns < 8 && block.rows > block.columns) {
+  bool hasRuns = block.fromColumn == 1 && block.toColumn == 1 && block.columns * sizeof(T) >= 16;
+  if (block.columns < 8 && block.rows > block.columns && !hasRuns) {
     constexpr int64_t height = 256;
     for (int64_t row = 0; row < block.rows; row += height)
       copyByRows(block.part(row, 0, height, block.columns).transposed());

@@ -1,7 +1,8 @@
-// A chain starts at a seed: a reduction along rows, or a contraction with one operand that dwarfs
-// the rest. The seed's other dimensions are the axes. The chain then grows forwards, in the order
-// of the program, until a user of its values cannot follow the axes, and then backwards. It runs in
-// the place of its last node. In attention, with heads h, queries q and keys k:
+// A chain starts at a seed: a reduction or a concatenation along rows, or a contraction with one
+// operand that dwarfs the rest. The seed's other dimensions are the axes. The chain then grows
+// forwards, in the order of the program, until a user of its values cannot follow the axes, and
+// then backwards. It runs in the place of its last node. In attention, with heads h, queries q and
+// keys k:
 //
 //   mask = iota[q] >= iota[k]          backwards, if it is huge; computed again for each head
 //   s = dot(Q[h q d], K[h k d])        backwards
@@ -54,6 +55,7 @@ private:
     Settled,
   };
 
+  void growFrom(int seed);
   void growForwards();
   bool addUser(int index);
   void growBackwards();
@@ -81,6 +83,7 @@ private:
   std::vector<Fate> fates;
   std::vector<int> runsAt;
 
+  bool takesContractions = true;
   Chain chain;
   /// The members that the graph needs as well.
   std::set<int> copies;
@@ -128,7 +131,8 @@ bool ChainFinder::isHeavy(const Node &node) const {
 
 std::optional<NodePlaces> ChainFinder::follow(int index, unsigned position,
                                               const AxisPlaces &places) const {
-  if (!isFree(index) || chain.members.size() == maxMembers)
+  if (!isFree(index) || chain.members.size() == maxMembers ||
+      (!takesContractions && isa<DotGeneralOp>(graph.nodes[index].op)))
     return std::nullopt;
   const Node &node = graph.nodes[index];
   std::optional<NodePlaces> found = followAxes(graph, node, chain.sizes, position, places);
@@ -308,18 +312,26 @@ void ChainFinder::reorder() {
   graph.nodes = std::move(nodes);
 }
 
+void ChainFinder::growFrom(int seed) {
+  std::optional<Chain> started = isFree(seed) ? startChain(graph, seed) : std::nullopt;
+  if (!started || (isa<DotGeneralOp>(graph.nodes[seed].op) && !computesLargeOperand(seed)))
+    return;
+  chain = std::move(*started);
+  copies.clear();
+  if (!chain.reducer)
+    growForwards();
+  growBackwards();
+  dropLeadingNodes();
+  replaceByStep();
+}
+
+/// A concatenation only gets what is left, or the rope of the keys would cut an attention in two.
 void ChainFinder::run() {
-  for (int seed : llvm::seq<int>(graph.nodes.size())) {
-    std::optional<Chain> started = isFree(seed) ? startChain(graph, seed) : std::nullopt;
-    if (!started || (isa<DotGeneralOp>(graph.nodes[seed].op) && !computesLargeOperand(seed)))
-      continue;
-    chain = std::move(*started);
-    copies.clear();
-    if (!chain.reducer)
-      growForwards();
-    growBackwards();
-    dropLeadingNodes();
-    replaceByStep();
+  for (bool isConcatenation : {false, true}) {
+    takesContractions = !isConcatenation;
+    for (auto [seed, node] : llvm::enumerate(graph.nodes))
+      if (isa<ConcatenateOp>(node.op) == isConcatenation)
+        growFrom(seed);
   }
   reorder();
 }

@@ -103,7 +103,7 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
   for (const Stage &stage : stages) {
     int target = freeRegisters.empty() ? registerCount++ : freeRegisters.pop_back_val();
     Instruction instruction{stage.loop, stage.parameter, {}, target};
-    instruction.operands.fill(stage.operands.back());
+    instruction.operandCount = stage.operands.size();
     llvm::copy(stage.operands, instruction.operands.begin());
     instruction.onScalars = onScalars(stage.loop);
     instructions.push_back(instruction);
@@ -157,13 +157,16 @@ void FusedLoop::chooseLoops(Pass &pass) const {
   needWholeTiles(resultValues);
   pass.instructions.assign(instructions.begin(), instructions.end());
   for (Instruction &instruction : pass.instructions) {
-    auto &[a, b, c] = instruction.operands;
-    if (instruction.onScalars.commutes && repeats[a] && !repeats[b])
-      instruction.operands = {b, a, a};
-    bool takesScalars = instruction.onScalars.loop && repeats[b] && repeats[c];
-    if (takesScalars)
-      instruction.loop = instruction.onScalars.loop;
-    needWholeTiles(ArrayRef(instruction.operands).take_front(takesScalars ? 1 : 3));
+    unsigned mask = 0;
+    for (int i = 0; i < instruction.operandCount; ++i)
+      mask |= repeats[instruction.operands[i]] << i;
+    if (Loop loop = instruction.onScalars ? (*instruction.onScalars)[mask] : nullptr)
+      instruction.loop = loop;
+    else
+      mask = 0;
+    for (int i = 0; i < instruction.operandCount; ++i)
+      if (!(mask >> i & 1))
+        needWholeTiles(instruction.operands[i]);
   }
 }
 
@@ -228,14 +231,15 @@ void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
     }
 
     const void **next = values.data() + inputCount;
-    for (const auto &[loop, parameter, operands, resultRegister, result, unused] :
-         pass.instructions) {
+    for (const Instruction &instruction : pass.instructions) {
+      auto [a, b, c] = instruction.operands;
+      int result = instruction.result;
       if (lookahead)
         lookahead->advance(count);
       void *out = result >= 0 && pass.targets[result].isDirect
                       ? pass.targets[result].bytes + first * pass.targets[result].width
-                      : registers + resultRegister * tileBytes;
-      loop(out, values[operands[0]], values[operands[1]], values[operands[2]], count, parameter);
+                      : registers + instruction.resultRegister * tileBytes;
+      instruction.loop(out, values[a], values[b], values[c], count, instruction.parameter);
       *next++ = out;
     }
     if (pass.tap)

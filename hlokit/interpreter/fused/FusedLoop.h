@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hlokit/interpreter/Tensor.h"
-#include "hlokit/kernels/Elementwise.h"
+#include "hlokit/kernels/Shortcuts.h"
 
 #include <array>
 #include <vector>
@@ -53,7 +53,8 @@ private:
     int resultRegister;
     /// Which of the results it is, or else negative.
     int result = -1;
-    LoopOnScalars onScalars = {};
+    int operandCount = 0;
+    const LoopsOnScalars *onScalars = nullptr;
   };
   struct Pass;
 

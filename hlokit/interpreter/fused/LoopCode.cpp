@@ -30,6 +30,15 @@ void WindowMove::operator()(LoopState &state) const {
 }
 
 void StepAction::operator()(LoopState &state) const {
+  auto denseBytes = [&](const Home &home) -> const std::byte * {
+    if (home.isSmall())
+      return state.arena + home.offset;
+    return state.inputs[home.input].isDense() ? state.inputs[home.input].bytes : nullptr;
+  };
+  if (product)
+    if (const std::byte *lhs = denseBytes(operands[0]), *rhs = denseBytes(operands[1]); lhs && rhs)
+      return product->run(lhs, rhs, state.arena + results[0].offset);
+
   SmallVector<Tensor, 4> all;
   for (const Home &operand : operands)
     all.push_back(state[operand]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hlokit/interpreter/plan/Plan.h"
+#include "hlokit/kernels/SmallProduct.h"
 
 // What the regions of a small loop are turned into.
 
@@ -72,6 +73,8 @@ struct StepAction {
   /// Whether the step may write its result straight to the arena.
   bool takesDestination;
   std::vector<Home> operands = {}, results = {};
+  /// What the step comes to on dense operands, if it is such a product.
+  std::optional<SmallProduct> product = std::nullopt;
 };
 
 } // namespace hlokit

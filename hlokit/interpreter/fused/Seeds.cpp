@@ -18,6 +18,8 @@ std::optional<Chain> alongKept(const StepGraph &graph, int index, unsigned posit
     if (size > 1 && !llvm::is_contained(reduced, dimension)) {
       chain.sizes.push_back(size);
       places.push_back({int(dimension), 1});
+    } else if (isa<ConcatenateOp>(node.op) && llvm::is_contained(reduced, dimension)) {
+      break;
     } else if (size > 1 && isa<ReduceOp>(node.op) &&
                chain.seedSize / product(chain.sizes) < hugeSize) {
       // Blocks of columns are slow to read, so they are only taken to save much memory.
@@ -76,13 +78,15 @@ bool dwarfsTheRest(const StepGraph &graph, const StepGraph::Node &dot, unsigned 
 
 std::optional<Chain> startChain(const StepGraph &graph, int index) {
   const StepGraph::Node &node = graph.nodes[index];
-  if (!node.isPlain || !isa<ReduceOp, DotGeneralOp>(node.op) ||
+  if (!node.isPlain || !isa<ReduceOp, DotGeneralOp, ConcatenateOp>(node.op) ||
       !llvm::all_of(llvm::concat<const int>(node.operands, node.results),
                     [&](int value) { return graph.isStatic(value); }))
     return std::nullopt;
   unsigned position = isa<DotGeneralOp>(node.op) && dwarfsTheRest(graph, node, 1);
   if (graph.sizeOf(node.operands[position]) < smallestSeed)
     return std::nullopt;
+  if (auto joint = dyn_cast<ConcatenateOp>(node.op))
+    return alongKept(graph, index, 0, int64_t(joint.getDimension()));
   if (auto reduction = dyn_cast<ReduceOp>(node.op)) {
     std::optional<Chain> chain = alongReduced(graph, index, reduction);
     return chain ? chain : alongKept(graph, index, 0, reduction.getDimensions());

@@ -11,7 +11,8 @@ constexpr int64_t smallestSeed = 1 << 17, hugeSize = 1 << 24;
 /// two. Each block reads the other operand again, which pays only then.
 bool dwarfsTheRest(const StepGraph &graph, const StepGraph::Node &dot, unsigned position);
 
-/// The chain of just this node, if it is a reduction or a contraction that is worth one.
+/// The chain of just this node, if it is a reduction, a contraction or a concatenation that is
+/// worth one.
 std::optional<Chain> startChain(const StepGraph &graph, int index);
 
 } // namespace hlokit

@@ -38,6 +38,21 @@ Tensor aligned(const Tensor &weights) {
   return copied;
 }
 
+std::optional<SmallProduct> smallProductOf(const StepGraph &graph, const StepGraph::Node &node) {
+  auto dot = node.isPlain ? dyn_cast<DotGeneralOp>(node.op) : nullptr;
+  if (!dot || !dot.isPlain() || dot.getAlgorithmAttr() ||
+      llvm::any_of(llvm::concat<const int>(node.operands, node.results),
+                   [&](int value) { return graph.values[value].type.element != ElementType::F32; }))
+    return std::nullopt;
+  ArrayRef<int64_t> lhs = graph.shapeOf(node.operands[0]), rhs = graph.shapeOf(node.operands[1]);
+  DotDimensionNumbersAttr numbers = dot.getDotDimensionNumbers();
+  if (!numbers.getLhsBatchingDimensions().empty() ||
+      !numbers.getLhsContractingDimensions().equals(std::ssize(lhs) - 1) ||
+      !numbers.getRhsContractingDimensions().equals(int64_t(0)))
+    return std::nullopt;
+  return SmallProduct::of(product(lhs.drop_back()), product(rhs.drop_front()), rhs[0]);
+}
+
 class SmallLoop {
 public:
   /// Whether the loop is one of small steps.
@@ -172,6 +187,7 @@ bool SmallLoop::addNode(const StepGraph::Node &node) {
     }
     for (int result : node.results)
       action.results.push_back(homes[result]);
+    action.product = smallProductOf(*graph, node);
     code->push_back({.action = std::move(action)});
     return true;
   }

@@ -78,21 +78,20 @@ void Accumulator::addRuns(ArrayRef<std::pair<int64_t, int64_t>> runs, int64_t co
   }
 }
 
-void Accumulator::addEach(const Tensor &positions) {
-  ArrayRef<int64_t> all(positions.data<int64_t>(), positions.size());
+void Accumulator::addEach(ArrayRef<int64_t> positions, int64_t first) {
   auto sumAs = [&]<typename T>(T) {
-    T *sums = targets[0].data<T>(), *terms = values[0].data<T>();
-    for (size_t i = 0; i < all.size(); ++i)
-      if (all[i] >= 0)
-        sums[all[i]] += terms[i];
+    T *sums = targets[0].data<T>(), *terms = values[0].data<T>() + first;
+    for (size_t i = 0; i < positions.size(); ++i)
+      if (positions[i] >= 0)
+        sums[positions[i]] += terms[i];
   };
   // Histograms and gradients add one number at a time, which a call for each would dwarf.
   if (computation.reducer == Reducer::Add && targets[0].type == wideType &&
       wideType != ElementType::Bool)
     return withComputeType(wrapping(wideType), sumAs);
-  for (size_t i = 0; i < all.size(); ++i)
-    if (all[i] >= 0)
-      add(all[i], i, 1);
+  for (size_t i = 0; i < positions.size(); ++i)
+    if (positions[i] >= 0)
+      add(positions[i], first + i, 1);
 }
 
 void Accumulator::addWithLoop(std::byte *target, const std::byte *value, int64_t count) const {

@@ -32,8 +32,8 @@ public:
   /// Adds runs of `count` elements, given by their positions in the targets and in the values.
   void addRuns(llvm::ArrayRef<std::pair<int64_t, int64_t>> runs, int64_t count);
 
-  /// Folds each single value into the target at its position, unless that is negative.
-  void addEach(const Tensor &positions);
+  /// Folds each value from `first` on into the target at its position, unless that is negative.
+  void addEach(llvm::ArrayRef<int64_t> positions, int64_t first);
 
 private:
   void addWithLoop(std::byte *target, const std::byte *value, int64_t count) const;

@@ -88,7 +88,7 @@ bool ascends(const Tensor &indices, int64_t dimension) {
 
 } // namespace
 
-std::optional<Reducer> recognizeArgExtreme(Block &reducer) {
+std::optional<ArgExtreme> recognizeArgExtreme(Block &reducer) {
   Type type = getElementTypeOrSelf(reducer.getArgument(0));
   if (reducer.getNumArguments() != 4 || !type.isIntOrFloat() ||
       !isa<IntegerType>(getElementTypeOrSelf(reducer.getArgument(1))))
@@ -101,24 +101,39 @@ std::optional<Reducer> recognizeArgExtreme(Block &reducer) {
   };
   if (isa<FloatType>(type) && !prefers(NAN, 0))
     return std::nullopt;
-  if (prefers(1, 0))
-    return Reducer::Maximum;
-  return prefers(0, 1) ? std::optional(Reducer::Minimum) : std::nullopt;
+  if (!prefers(1, 0) && !prefers(0, 1))
+    return std::nullopt;
+  auto [tiedValue, tiedIndex] = choiceOf(reducer, 1, 1);
+  return ArgExtreme{.reducer = prefers(1, 0) ? Reducer::Maximum : Reducer::Minimum,
+                    .keepsFirstIndex = tiedIndex == 1 && choiceOf(reducer, NAN, NAN).second == 1,
+                    .keepsFirstValue = tiedValue == 0};
 }
 
-void keepCandidates(Tensor &values, Tensor &indices, int64_t dimension, Reducer extreme) {
-  constexpr int64_t shortestRow = 32;
+void keepCandidates(Tensor &values, Tensor &indices, int64_t dimension, ArgExtreme extreme) {
   int64_t length = values.shape[dimension];
-  if (length < shortestRow || values.size() == 0 || values.strides[dimension] != 1 ||
-      !ascends(indices, dimension))
+  bool isShort = length <= ShortRowExtremes::longestRow;
+  if (isShort && (values.type != ElementType::F32 || indices.type != ElementType::I32 ||
+                  !extreme.keepsFirstIndex))
+    return;
+  if (values.size() == 0 || values.strides[dimension] != 1 || !ascends(indices, dimension))
     return;
   Dims order = llvm::to_vector<5>(llvm::seq(values.rank()));
   std::swap(order[dimension], order.back());
   Tensor rows = values.transposed(order).dense();
   Dims shape = rows.shape;
-  shape.back() = 2;
+  shape.back() = isShort ? 1 : 2;
+  if (isShort) {
+    Tensor extremes = Tensor::allocate(values.type, shape),
+           places = Tensor::allocate(indices.type, shape);
+    ShortRowExtremes{extreme.reducer, !extreme.keepsFirstValue}.find(
+        rows.reshaped({extremes.size(), length}), indices.data<int32_t>(), extremes.data<float>(),
+        places.data<int32_t>());
+    values = extremes.transposed(order);
+    indices = places.transposed(order);
+    return;
+  }
   Tensor places = Tensor::allocate(ElementType::I64, shape);
-  findExtremes(rows.as(computeType(rows.type)), extreme, places.data<int64_t>());
+  findExtremes(rows.as(computeType(rows.type)), extreme.reducer, places.data<int64_t>());
 
   MutableArrayRef offsets(places.data<int64_t>(), places.size());
   auto take = [&](const Tensor &from) {

@@ -4,12 +4,19 @@
 
 namespace hlokit {
 
-/// `Maximum` or `Minimum` if a reducer of values and indices keeps the pair with that value, or
-/// with NaN, however it is spelt and whatever it does on a tie.
-std::optional<Reducer> recognizeArgExtreme(mlir::Block &reducer);
+struct ArgExtreme {
+  /// `Maximum` or `Minimum`.
+  Reducer reducer;
+  /// What it does on a tie, also one of NaNs for the index.
+  bool keepsFirstIndex, keepsFirstValue;
+};
 
-/// Cuts `dimension` down to its first and its last extreme, where that is quick and the indices
-/// ascend. Such a reducer makes the same of those two as of all.
-void keepCandidates(Tensor &values, Tensor &indices, int64_t dimension, Reducer extreme);
+/// Something if a reducer of values and indices keeps the pair with the extreme value, or
+/// with NaN, however it is spelt and whatever it does on a tie.
+std::optional<ArgExtreme> recognizeArgExtreme(mlir::Block &reducer);
+
+/// Cuts `dimension` down to the extremes that could win, where that is quick and the indices
+/// ascend. Such a reducer makes the same of those as of all.
+void keepCandidates(Tensor &values, Tensor &indices, int64_t dimension, ArgExtreme extreme);
 
 } // namespace hlokit

@@ -4,6 +4,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Shortcuts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -152,6 +153,9 @@ int PlanBuilder::addArithmetic(const Registry::ChooseLoop &choose, Values operan
   Loop loop = choose(computeType(type));
   if (!loop)
     fail("is not supported on " + numpyName(type));
+  auto isStored = [&](int operand) { return elementOf(operand) == resultType; };
+  if (Loop direct = llvm::all_of(operands, isStored) ? onStoredIntegers(loop, type) : nullptr)
+    return addLoop(direct, operands, type);
   for (int &operand : operands)
     operand = addConvert(operand, computeType(type));
   return addConvert(addLoop(loop, operands, computeType(resultType), bitWidth(type)), resultType);

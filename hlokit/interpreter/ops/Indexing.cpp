@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/fused/FusedLoop.h"
 #include "hlokit/interpreter/ops/Accumulator.h"
 #include "hlokit/interpreter/ops/Families.h"
+#include "hlokit/interpreter/ops/StartIndices.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Offsets.h"
 #include "hlokit/kernels/Parallel.h"
@@ -10,59 +11,6 @@ using namespace mlir::stablehlo;
 
 namespace hlokit {
 namespace {
-
-/// The dimensions below `rank` that are in neither list.
-Dims otherDimensions(int64_t rank, ArrayRef<int64_t> first, ArrayRef<int64_t> second = {}) {
-  Dims others;
-  for (int64_t d = 0; d < rank; ++d)
-    if (!llvm::is_contained(first, d) && !llvm::is_contained(second, d))
-      others.push_back(d);
-  return others;
-}
-
-/// The order that puts the dimensions of a slice after all others.
-Dims sliceLast(int64_t rank, ArrayRef<int64_t> sliceDimensions) {
-  Dims order = otherDimensions(rank, sliceDimensions);
-  llvm::append_range(order, sliceDimensions);
-  return order;
-}
-
-/// The indices of a gather or a scatter, as a list of vectors.
-class StartIndices {
-public:
-  StartIndices(const Tensor &indices, int64_t vectorDimension)
-      : vectorDimension(vectorDimension), isUnsigned64(indices.type == ElementType::U64) {
-    bool isExplicit = vectorDimension < indices.rank();
-    values = isExplicit ? indices.transposed(sliceLast(indices.rank(), vectorDimension)) : indices;
-    values = values.as(ElementType::I64);
-    shape = values.shape;
-    length = isExplicit ? shape.pop_back_val() : 1;
-  }
-
-  int64_t at(int64_t vector, int64_t component) const {
-    int64_t value = values.data<int64_t>()[vector * length + component];
-    return isUnsigned64 && value < 0 ? INT64_MAX : value;
-  }
-
-  /// For each vector, where its batch starts in the operand.
-  Tensor batchOffsets(const Tensor &operand, ArrayRef<int64_t> inOperand,
-                      ArrayRef<int64_t> inIndices) const {
-    Dims strides(shape.size());
-    for (auto [d, i] : llvm::zip_equal(inOperand, inIndices))
-      strides[i - (i > vectorDimension)] = operand.strides[d];
-    Tensor offsets = Tensor::allocate(ElementType::I64, shape);
-    listOffsets(shape, strides, 0, offsets.size(), offsets.data<int64_t>());
-    return offsets;
-  }
-
-  /// Without the dimension of the vectors.
-  Dims shape;
-
-private:
-  Tensor values;
-  int64_t vectorDimension, length;
-  bool isUnsigned64;
-};
 
 /// As in GatherDimensionNumbersAttr.
 struct GatherNumbers {
@@ -78,7 +26,8 @@ GatherNumbers unpack(GatherDimensionNumbersAttr numbers) {
 
 Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers &numbers,
               ArrayRef<int64_t> sliceSizes) {
-  StartIndices starts(indices, numbers.vectorDimension);
+  StartIndices starts(indices, numbers.vectorDimension, operand, numbers.operandBatching,
+                      numbers.indexBatching);
   View slice = {operand.type, operand.bytes, {}, {}};
   for (int64_t d : otherDimensions(operand.rank(), numbers.collapsed, numbers.operandBatching)) {
     slice.shape.push_back(sliceSizes[d]);
@@ -91,16 +40,20 @@ Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers 
   if (operand.size() == 0 || llvm::is_contained(shape, 0))
     return Tensor::scalar(operand.type, 0).broadcast(shape).transposed(order);
 
-  Tensor memory = starts.batchOffsets(operand, numbers.operandBatching, numbers.indexBatching);
-  MutableArrayRef offsets(memory.data<int64_t>(), memory.size());
-  for (auto [component, d] : llvm::enumerate(numbers.indexMap)) {
-    int64_t last = operand.shape[d] - std::max<int64_t>(sliceSizes[d], 1);
-    int64_t stride = operand.strides[d];
-    for (size_t i = 0; i < offsets.size(); ++i)
-      offsets[i] += std::clamp<int64_t>(starts.at(i, component), 0, last) * stride;
-  }
   Tensor result = Tensor::allocate(operand.type, shape);
-  gatherSlices(slice, offsets, result.bytes);
+  int64_t sliceBytes = slice.size() * byteWidth(slice.type);
+  parallelFor(product(starts.shape), 65536 / (sliceBytes + 8), [&](int64_t first, int64_t end) {
+    int64_t piece[StartIndices::pieceLength];
+    for (; first < end; first += std::ssize(piece)) {
+      MutableArrayRef offsets = MutableArrayRef(piece).take_front(end - first);
+      starts.listBatches(first, offsets);
+      for (auto [component, d] : llvm::enumerate(numbers.indexMap))
+        starts.addComponent(first, offsets, component,
+                            operand.shape[d] - std::max<int64_t>(sliceSizes[d], 1),
+                            operand.strides[d], StartIndices::Outside::Clamps);
+      gatherSlices(slice, offsets, result.bytes + first * sliceBytes);
+    }
+  });
   return result.transposed(order);
 }
 
@@ -206,9 +159,9 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
   if (target.size() == 0 || updates[0].size() == 0)
     return;
 
-  StartIndices starts(call.operands[targets.size()], numbers.getIndexVectorDim());
-  Tensor offsets = starts.batchOffsets(target, numbers.getInputBatchingDims(),
-                                       numbers.getScatterIndicesBatchingDims());
+  StartIndices starts(call.operands[targets.size()], numbers.getIndexVectorDim(), target,
+                      numbers.getInputBatchingDims(), numbers.getScatterIndicesBatchingDims());
+  int64_t count = product(starts.shape);
   Dims window(target.rank(), 1);
   for (auto [i, d] : llvm::enumerate(otherDimensions(target.rank(), numbers.getInsertedWindowDims(),
                                                      numbers.getInputBatchingDims())))
@@ -216,15 +169,20 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
 
   ArrayRef<int64_t> indexed = numbers.getScatterDimsToOperandDims();
   if (product(window) == 1) {
-    MutableArrayRef positions(offsets.data<int64_t>(), offsets.size());
-    for (auto [component, d] : llvm::enumerate(indexed))
-      for (size_t i = 0; i < positions.size(); ++i) {
-        int64_t start = starts.at(i, component);
-        bool isInside = positions[i] >= 0 && start >= 0 && start < target.shape[d];
-        positions[i] = isInside ? positions[i] + start * target.strides[d] : -1;
-      }
-    return Accumulator(computation, call, targets, updates).addEach(offsets);
+    Accumulator accumulator(computation, call, targets, updates);
+    int64_t piece[StartIndices::pieceLength];
+    for (int64_t first = 0; first < count; first += std::ssize(piece)) {
+      MutableArrayRef positions = MutableArrayRef(piece).take_front(count - first);
+      starts.listBatches(first, positions);
+      for (auto [component, d] : llvm::enumerate(indexed))
+        starts.addComponent(first, positions, component, target.shape[d] - 1, target.strides[d],
+                            StartIndices::Outside::Drops);
+      accumulator.addEach(positions, first);
+    }
+    return;
   }
+  Tensor offsets = Tensor::allocate(ElementType::I64, count);
+  starts.listBatches(0, {offsets.data<int64_t>(), size_t(count)});
   // Threads take a range of one dimension each, so every element still sees its updates in order.
   bool isShared = (computation.reducer || computation.overwrites) && !indexed.empty() &&
                   window[indexed[0]] == 1 && product(window) >= 32 && updates[0].size() >= 1 << 16;
@@ -235,7 +193,7 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
     int64_t length = isShared ? target.shape[indexed[0]] : 0;
     auto isOwn = [&, first = length * firstPart / parts, end = length * endPart / parts](
                      int64_t i) { return first <= starts.at(i, 0) && starts.at(i, 0) < end; };
-    for (int64_t i = 0, count = offsets.size(), size = product(window); i < count; ++i) {
+    for (int64_t i = 0, size = product(window); i < count; ++i) {
       if (isShared && !isOwn(i))
         continue;
       for (size_t component = 0; component < indexed.size(); ++component)

@@ -4,6 +4,8 @@
 #include "hlokit/ir/Extents.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Cast.h"
+#include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Shortcuts.h"
 
 #include <numeric>
 
@@ -168,12 +170,31 @@ Step planDynamicUpdateSlice(DynamicUpdateSliceOp, Planner &) {
   };
 }
 
+/// Joins two tensors whose elements take turns, as a rope's do, if these are such.
+bool joinInTurns(ArrayRef<Tensor> parts, int64_t dimension, const Tensor &result) {
+  Loop loop = interleaveLoop(result.type);
+  if (!loop || parts.size() != 2 || !llvm::all_of(parts, [&](const Tensor &part) {
+        return part.isDense() && product(ArrayRef(part.shape).drop_front(dimension)) == 1;
+      }))
+    return false;
+  int64_t width = byteWidth(result.type);
+  parallelFor(parts[0].size(), 1 << 15, [&](int64_t begin, int64_t end) {
+    loop(result.bytes + 2 * begin * width, parts[0].bytes + begin * width,
+         parts[1].bytes + begin * width, nullptr, end - begin, 0);
+  });
+  return true;
+}
+
 Step planConcatenate(ConcatenateOp op, Planner &) {
   return [dimension = op.getDimension()](Call &call) {
     Dims shape = call.operands[0].shape, starts(shape.size(), 0);
     for (const Tensor &operand : call.operands.drop_front())
       shape[dimension] += operand.shape[dimension];
-    call.results[0] = Tensor::allocate(call.operands[0].type, shape);
+    // A block may say where it wants the result.
+    if (!call.results[0].bytes)
+      call.results[0] = Tensor::allocate(call.operands[0].type, shape);
+    if (joinInTurns(call.operands, dimension, call.results[0]))
+      return;
     for (const Tensor &operand : call.operands) {
       copy(operand, call.results[0].sliced(starts, operand.shape));
       starts[dimension] += operand.shape[dimension];

@@ -57,6 +57,26 @@ void reduceSlabs(const Call &call, Reducer reducer, const Tensor &source, int64_
     }
 }
 
+/// Reduces the largest run of reduced dimensions that are neighbours in memory, to size 1. The
+/// input is dense in `order`, and of a compute type.
+Tensor reduceLargestRun(const Tensor &input, Reducer reducer, ArrayRef<int64_t> order,
+                        ArrayRef<int64_t> dimensions) {
+  Dims shape = sizesOf(input, order);
+  MutableArrayRef<int64_t> largest;
+  for (size_t first = 0, end = 0; end < order.size(); ++end)
+    if (shape[end] > 1 && !llvm::is_contained(dimensions, order[end]))
+      first = end + 1;
+    else if (auto run = MutableArrayRef(shape).slice(first, end + 1 - first);
+             product(run) > product(largest))
+      largest = run;
+  int64_t outer = product({shape.data(), largest.data()}), count = product(largest);
+  llvm::fill(largest, 1);
+  Tensor result = Tensor::allocate(input.type, shape);
+  reduce(reducer, input.type, input.bytes, outer, count, result.size() / outer, nullptr,
+         result.bytes);
+  return result.transposed(inverse(order));
+}
+
 /// Reads the input in the order in which it lies in memory, if that keeps the reduced dimensions
 /// together. The result has the layout that follows from it.
 Tensor reduceWith(const Call &call, Reducer reducer, ArrayRef<int64_t> dimensions,
@@ -75,6 +95,11 @@ Tensor reduceWith(const Call &call, Reducer reducer, ArrayRef<int64_t> dimension
       outer = kept;
     }
     (isReduced ? reduced : kept).push_back(d);
+  }
+  if (!isTogether && input.size() && input.type == type && type == computeType(type) &&
+      input.transposed(order).isDense()) {
+    call.operands[0] = reduceLargestRun(input, reducer, order, dimensions);
+    return reduceWith(call, reducer, dimensions, type);
   }
   if (!isTogether) {
     outer = order = kept;
@@ -133,7 +158,7 @@ Step planReduce(ReduceOp op, Planner &planner) {
       call.results[0] = reduceWith(call, *reducer, dimensions, type);
     };
 
-  std::optional<Reducer> extreme =
+  std::optional<ArgExtreme> extreme =
       dimensions.size() == 1 ? recognizeArgExtreme(op.getBody().front()) : std::nullopt;
   return [body = planner.planRegion(op.getBody()), dimensions, types, extreme](Call &call) {
     if (extreme && call.operands[0].type == types[0] && call.operands[1].type == types[1])

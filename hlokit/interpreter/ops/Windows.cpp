@@ -203,7 +203,8 @@ Step planSelectAndScatter(SelectAndScatterOp op, Planner &planner) {
     Tensors source = scatter.promoted(call.operands[1]);
     call.results[0] =
         scatter.promoted(call.operands[2])[0].broadcast(call.operands[0].shape).writable();
-    Accumulator(scatter, call, call.results, source).addEach(positions);
+    Accumulator(scatter, call, call.results, source)
+        .addEach({positions.data<int64_t>(), size_t(positions.size())}, 0);
   };
 }
 

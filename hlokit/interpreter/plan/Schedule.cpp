@@ -17,6 +17,30 @@ int64_t rankOf(const StepGraph::Value &value) {
   return value.type.shape ? value.type.shape.getRank() : -1;
 }
 
+/// By their values, the products of f32 that only one sum needs, and at most one for each sum.
+llvm::SmallDenseMap<int, const StepGraph::Node *>
+productsThatAreAdded(const StepGraph &graph, ArrayRef<int> nodes, ArrayRef<int> kept) {
+  static const Loop multiply = reducerLoop(Reducer::Multiply, ElementType::F32),
+                    add = reducerLoop(Reducer::Add, ElementType::F32);
+  llvm::SmallDenseMap<int, int, 16> useCounts;
+  llvm::SmallDenseMap<int, const StepGraph::Node *> products, added;
+  for (int index : nodes) {
+    const StepGraph::Node &node = graph.nodes[index];
+    for (int operand : node.operands)
+      ++useCounts[operand];
+    if (node.loop == multiply && !llvm::is_contained(kept, node.results[0]))
+      products[node.results[0]] = &node;
+  }
+  for (int index : nodes)
+    if (graph.nodes[index].loop == add)
+      for (int operand : graph.nodes[index].operands)
+        if (products.contains(operand) && useCounts[operand] == 1) {
+          added[operand] = products[operand];
+          break;
+        }
+  return added;
+}
+
 FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
                ArrayRef<int> results, int tapped = -1) {
   llvm::SmallDenseMap<int, int, 16> numbers;
@@ -28,12 +52,24 @@ FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes
   auto renumber = [&](ArrayRef<int> values) {
     return llvm::map_to_vector<3>(values, [&](int value) { return numbers[value]; });
   };
+  SmallVector<int> kept(results);
+  kept.push_back(tapped);
+  auto products = productsThatAreAdded(graph, nodes, kept);
   SmallVector<FusedLoop::Stage> stages;
   for (int index : nodes) {
     const StepGraph::Node &node = graph.nodes[index];
+    if (products.contains(node.results[0]))
+      continue;
+    Loop loop = node.loop;
+    StepGraph::Values operands = node.operands;
+    for (auto [side, operand] : llvm::enumerate(node.operands))
+      if (const StepGraph::Node *product = products.lookup(operand)) {
+        loop = multiplyAddLoop();
+        operands = {product->operands[0], product->operands[1], node.operands[1 - side]};
+      }
     numbers[node.results[0]] = inputs.size() + stages.size();
-    stages.push_back({node.loop, node.parameter, graph.values[node.results[0]].type.element,
-                      renumber(node.operands)});
+    stages.push_back(
+        {loop, node.parameter, graph.values[node.results[0]].type.element, renumber(operands)});
   }
   return FusedLoop(inputTypes, stages, renumber(results), tapped < 0 ? -1 : numbers[tapped]);
 }

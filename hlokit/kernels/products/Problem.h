@@ -76,5 +76,7 @@ constexpr int64_t minDotLength = 16;
 
 /// Vectors run along the columns of a tile that stays in registers: for all the rest.
 void multiplyByTiles(Problem &problem);
+/// Less than this many multiplications are not worth waking a thread for.
+constexpr int64_t tiledGrain = 1 << 18;
 
 } // namespace hlokit::products

@@ -6,6 +6,11 @@ namespace hlokit::products {
 
 constexpr int tileRows = 6, maxTileVectors = 4;
 
+/// A tile of one or two rows waits for its loads, so the last two tiles share their rows.
+inline int64_t rowsOfNextTile(int64_t rowsLeft) {
+  return rowsLeft <= tileRows ? rowsLeft : rowsLeft <= tileRows + 2 ? 4 : tileRows;
+}
+
 /// Up to `tileRows` rows of a product, over a whole number of vectors of columns. The operands are
 /// read in words of the result's width, each of which holds `TileKernels::group` terms.
 struct Tile {

@@ -12,8 +12,6 @@
 namespace hlokit::products {
 namespace {
 
-/// Less than this many multiplications are not worth waking a thread for.
-constexpr int64_t tiledGrain = 1 << 18;
 constexpr int64_t maxTaskRows = 1020;
 /// Rows of lhs are packed, and rows of the result put in their places, this many at a time.
 constexpr int64_t bandRows = 8 * tileRows;
@@ -238,9 +236,7 @@ private:
       rows = space.bandRows.even(band.count, rowBytes);
     }
     for (int64_t row = 0, count = 0; row < band.count; row += count) {
-      // A tile of one or two rows waits for its loads, so the last two tiles share their rows.
-      int64_t left = band.count - row;
-      count = left == tileRows + 1 || left == tileRows + 2 ? 4 : std::min<int64_t>(tileRows, left);
+      count = rowsOfNextTile(band.count - row);
       for (int64_t column = 0; column < n; column += tiling.panelColumns) {
         bool isStaged = column >= firstStaged, isLast = column + tiling.panelColumns >= n;
         tile.lhsRows = isLast ? rows.slice(row) : rows.slice(row, count);

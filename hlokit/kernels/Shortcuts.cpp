@@ -1,0 +1,147 @@
+#include "hlokit/kernels/Shortcuts.h"
+
+#include "hlokit/kernels/Elementwise.h"
+
+#include <bit>
+#include <functional>
+
+namespace hlokit {
+namespace {
+
+struct ShiftBothWays {
+  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left, uint32_t right) const {
+    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
+  }
+};
+
+void shiftBothWaysByScalars(void *__restrict out, const void *__restrict a,
+                            const void *__restrict b, const void *__restrict c, int64_t count,
+                            int64_t) {
+  auto *to = static_cast<uint32_t *>(out);
+  const auto *from = static_cast<const uint32_t *>(a);
+  uint32_t left = *static_cast<const uint32_t *>(b), right = *static_cast<const uint32_t *>(c);
+  if (left < 32 && right < 32 && left + right == 32)
+    for (int64_t i = 0; i < count; ++i)
+      to[i] = std::rotl(from[i], int(left));
+  else
+    for (int64_t i = 0; i < count; ++i)
+      to[i] = ShiftBothWays()(from[i], left, right);
+}
+
+struct MultiplyAdd {
+  [[gnu::always_inline]] float operator()(float a, float b, float c) const { return a * b + c; }
+};
+
+/// With a reciprocal that is a little too large, an exact quotient stays at or above its integer,
+/// and no other quotient of 32 bits reaches the next.
+template <typename T, bool isRemainder>
+void divideByScalar(void *__restrict out, const void *__restrict a, const void *__restrict b,
+                    const void *, int64_t count, int64_t) {
+  auto *to = static_cast<uint32_t *>(out);
+  const auto *from = static_cast<const T *>(a);
+  T divisor = *static_cast<const T *>(b);
+  double reciprocal = divisor ? (1 + 0x1p-50) / divisor : 0;
+  auto fill = [&](auto quotientOf) __attribute__((always_inline)) {
+    for (int64_t i = 0; i < count; ++i) {
+      uint32_t quotient = quotientOf(from[i]);
+      to[i] = isRemainder ? from[i] - quotient * divisor : quotient;
+    }
+  };
+  if (divisor == 0)
+    fill([](T) { return -1; });
+  else if (std::is_signed_v<T> && divisor == T(-1))
+    fill([](T x) { return -uint32_t(x); });
+  else
+    fill([reciprocal](T x) { return T(x * reciprocal); });
+}
+
+template <typename T, typename Function, unsigned... masks>
+LoopsOnScalars formsOf() {
+  LoopsOnScalars forms = {};
+  ((forms[masks] = vectorized<mapLoop<T, Function, masks>>()), ...);
+  return forms;
+}
+
+LoopsOnScalars onlyForm(unsigned mask, Loop loop) {
+  LoopsOnScalars forms = {};
+  forms[mask] = loop;
+  return forms;
+}
+
+template <typename T>
+Loop onStored(Loop loop) {
+  using enum Reducer;
+  using Bits = std::make_unsigned_t<T>;
+  constexpr ElementType wide = std::is_signed_v<T> ? ElementType::I32 : ElementType::U32;
+  static const std::pair<Loop, Loop> table[] = {
+      {reducerLoop(Add, wide), vectorLoop<Bits>(std::plus<Bits>())},
+      {loopOf(Arithmetic::Subtract, wide), vectorLoop<Bits>(std::minus<Bits>())},
+      {reducerLoop(And, wide), vectorLoop<Bits>(std::bit_and<Bits>())},
+      {reducerLoop(Or, wide), vectorLoop<Bits>(std::bit_or<Bits>())},
+      {reducerLoop(Xor, wide), vectorLoop<Bits>(std::bit_xor<Bits>())},
+      {reducerLoop(Maximum, wide), vectorLoop<T>([](T a, T b) { return a < b ? b : a; })},
+      {reducerLoop(Minimum, wide), vectorLoop<T>([](T a, T b) { return a < b ? a : b; })}};
+  for (auto [usual, narrow] : table)
+    if (usual == loop)
+      return narrow;
+  return nullptr;
+}
+
+template <typename T>
+void interleave(void *__restrict out, const void *__restrict a, const void *__restrict b,
+                const void *, int64_t count, int64_t) {
+  for (int64_t i = 0; i < count; ++i) {
+    static_cast<T *>(out)[2 * i] = static_cast<const T *>(a)[i];
+    static_cast<T *>(out)[2 * i + 1] = static_cast<const T *>(b)[i];
+  }
+}
+
+} // namespace
+
+Loop onStoredIntegers(Loop loop, ElementType stored) {
+  switch (stored) {
+  case ElementType::I8:
+    return onStored<int8_t>(loop);
+  case ElementType::U8:
+    return onStored<uint8_t>(loop);
+  case ElementType::I16:
+    return onStored<int16_t>(loop);
+  case ElementType::U16:
+    return onStored<uint16_t>(loop);
+  default:
+    return nullptr;
+  }
+}
+
+Loop interleaveLoop(ElementType type) {
+  return byteWidth(type) == 2   ? vectorized<interleave<uint16_t>>()
+         : byteWidth(type) == 4 ? vectorized<interleave<uint32_t>>()
+                                : nullptr;
+}
+
+Loop shiftBothWaysLoop() { return vectorLoop<uint32_t>(ShiftBothWays()); }
+
+Loop multiplyAddLoop() { return vectorLoop<float>(MultiplyAdd()); }
+
+const LoopsOnScalars *onScalars(Loop loop) {
+  using enum ElementType;
+  using enum Arithmetic;
+  static const std::pair<Loop, LoopsOnScalars> table[] = {
+      {reducerLoop(Reducer::Add, F32), formsOf<float, std::plus<float>, 1, 2>()},
+      {reducerLoop(Reducer::Multiply, F32), formsOf<float, std::multiplies<float>, 1, 2>()},
+      {loopOf(Subtract, F32), formsOf<float, std::minus<float>, 1, 2>()},
+      {loopOf(Divide, F32), formsOf<float, std::divides<float>, 1, 2>()},
+      {multiplyAddLoop(), formsOf<float, MultiplyAdd, 1, 2, 4, 5, 6>()},
+      {reducerLoop(Reducer::Add, U32), formsOf<uint32_t, std::plus<uint32_t>, 1, 2>()},
+      {loopOf(Divide, I32), onlyForm(2, vectorized<divideByScalar<int32_t, false>>())},
+      {loopOf(Divide, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, false>>())},
+      {loopOf(Remainder, I32), onlyForm(2, vectorized<divideByScalar<int32_t, true>>())},
+      {loopOf(Remainder, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, true>>())},
+      {shiftBothWaysLoop(), onlyForm(6, vectorized<shiftBothWaysByScalars>())}};
+  for (const auto &[usual, forms] : table)
+    if (usual == loop)
+      return &forms;
+  return nullptr;
+}
+
+} // namespace hlokit

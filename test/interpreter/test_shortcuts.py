@@ -1,0 +1,156 @@
+"""Loops and copies that are chosen for speed give exactly what the plain ones would."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+import hlokit
+
+
+def run(function, *arguments, **options):
+    with jax.enable_x64():
+        text = jax.jit(function, keep_unused=True).lower(*arguments).as_text()
+    return hlokit.parse(text).run(*arguments, **options)
+
+
+def expect_as_xla(function, *arguments):
+    with jax.enable_x64():
+        expected = jax.tree.leaves(jax.jit(function)(*arguments))
+    for got, want in zip(run(function, *arguments), expected, strict=True):
+        np.testing.assert_array_equal(got, want, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32"])
+def test_integers_divide_exactly_by_tensors_and_by_scalars(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    edges = np.array([0, 1, 2, 3, 7, 49, 641, -1, -2, -7, limits.max, limits.max - 1, limits.min]).astype(dtype)
+    divisors = np.concatenate(
+        [edges, rng.integers(limits.min, limits.max, 40, dtype) >> rng.integers(0, 31, 40, dtype)]
+    )
+    random = rng.integers(limits.min, limits.max, (len(divisors), 100), dtype)
+    multiples = random // np.maximum(divisors[:, None], 1) * divisors[:, None]
+    x = np.hstack([random, multiples, multiples - 1, multiples + 1, np.tile(edges, (len(divisors), 1))])
+
+    def divide(x, by):
+        return lax.div(x, jnp.broadcast_to(by, x.shape)), lax.rem(x, jnp.broadcast_to(by, x.shape))
+
+    expect_as_xla(divide, x, divisors[:, None])
+    expect_as_xla(divide, x, np.repeat(divisors[:, None], x.shape[1], 1))
+
+
+@pytest.mark.parametrize("scalars", range(7))
+def test_a_product_is_rounded_before_it_is_added(scalars):
+    rng = np.random.default_rng(scalars)
+    a, b, c = (rng.standard_normal(() if scalars >> i & 1 else 777, "float32") for i in range(3))
+
+    def function(a, b, c):
+        return a * b + c, c + b * c, (c - a) / b + a * a, b / (a - b)
+
+    for got, want in zip(run(function, a, b, c), function(a, b, c), strict=True):
+        np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16"])
+def test_narrow_integers_wrap_and_keep_their_sign(dtype):
+    a, b = np.random.default_rng(0).integers(0, 1 << 16, (2, 333)).astype(dtype)
+    expect_as_xla(lambda a, b: (a + b, a - b, a & b, a | b, a ^ b, lax.max(a + b, b), lax.min(a, b), a * b), a, b)
+
+
+@pytest.mark.parametrize("counts", [(13, 19), (0, 32), (32, 0), (5, 5), (40, 3)])
+def test_shifts_both_ways_by_scalars(counts):
+    x = np.random.default_rng(0).integers(0, 1 << 32, 100, "uint32")
+    expect_as_xla(lambda x, left, right: x << left | x >> right, x, *np.uint32(counts))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_strided_copies(seed):
+    rng = np.random.default_rng(seed)
+    dtype = rng.choice(["uint8", "float16", "float32", "float32", "float64", "complex128"])
+    length, step = rng.choice([3, 4, 9, 16, 17, 70, 300]), int(rng.choice([1, 2, 3, 4, 5, 8]))
+    x = rng.integers(0, 100, (5, 37, length * step + 1)).astype(dtype)
+
+    def function(x):
+        part = lax.slice_in_dim(x, 1, None, step, 2)
+        return part, part[..., ::-1] + part, part + part[..., :1], jnp.stack([part, part + 1], -1), part.swapaxes(0, 1)
+
+    expect_as_xla(function, x)
+
+
+@pytest.mark.parametrize("length", [1, 2, 8, 31, 32])
+def test_the_first_extreme_of_short_rows(length):
+    rng = np.random.default_rng(length)
+    x = rng.choice(np.float32([-np.inf, -1, -0.0, 0, 1, np.inf, np.nan]), (3, 700, length), p=[0.16] * 6 + [0.04])
+    expect_as_xla(lambda x: (lax.argmax(x, 2, "int32"), lax.argmin(x, 2, "int32")), x)
+
+
+@pytest.mark.parametrize(("beats", "sign"), [(lax.gt, True), (lax.ge, False)])
+def test_a_tie_of_zeros_in_a_short_row_goes_as_the_reducer_says(beats, sign):
+    def reducer(a, b):
+        keeps = (a[0] > b[0]) | (a[0] != a[0]) | (a[0] == b[0]) & (a[1] < b[1])
+        return lax.select(beats(a[0], b[0]) | (a[0] != a[0]), a[0], b[0]), lax.select(keeps, a[1], b[1])
+
+    def function(x):
+        return lax.reduce((x, lax.broadcasted_iota("int32", x.shape, 1)), (np.float32(-9), np.int32(0)), reducer, [1])
+
+    value, place = run(function, np.float32([[-1, 0.0, -0.0, -1]]))
+    assert (np.signbit(value[0]), place[0]) == (sign, 1)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "uint8", "uint64"])
+def test_many_single_elements_are_gathered_and_scattered(dtype):
+    rng = np.random.default_rng(0)
+    x = rng.integers(-9, 9, (40, 50)).astype("float32")
+    rows, columns = rng.integers(0, 60, (2, 40, 700)).astype(dtype)
+
+    def function(x, rows, columns):
+        along = jnp.take_along_axis(x, columns, 1, mode="clip")
+        return along, x[rows, columns], x.at[rows, columns].add(along), x.at[rows, columns].max(along)
+
+    expect_as_xla(function, x, rows, columns)
+
+
+@pytest.mark.parametrize("axes", [(0, 2), (1, 3), (0, 2, 4), (1, 2, 4), (0, 1, 4)])
+def test_a_reduction_over_dimensions_that_are_apart_takes_its_initial_value_once(axes):
+    x = np.random.default_rng(0).integers(-9, 9, (3, 40, 5, 7, 33)).astype("float32")
+    (sums,) = run(lambda x: lax.reduce(x, np.float32(100), lax.add, axes), x)
+    np.testing.assert_array_equal(sums, x.sum(axes) + 100)
+
+
+@pytest.mark.parametrize("shape", [(1, 64, 64), (7, 48, 80), (8, 96, 288), (13, 200, 32), (4, 256, 512), (3, 30, 50)])
+def test_a_product_in_a_loop_rounds_as_it_does_alone(shape):
+    rng, (m, k, n) = np.random.default_rng(0), shape
+    xs, w = rng.standard_normal((10, m, k), "float32"), rng.standard_normal((k, n), "float32")
+    (products,) = run(lambda xs, w: lax.map(lambda x: x @ w, xs), xs, w)
+    np.testing.assert_allclose(products, xs @ w, atol=1e-4)
+    for step in (0, 9):
+        np.testing.assert_array_equal(products[step], run(jnp.matmul, xs[step], w)[0])
+
+
+def test_exp_near_its_limits():
+    x = np.float32([np.nan, np.inf, -np.inf, 0, -0.0, 88.7, 88.8, 1e30, -1e30, *np.linspace(-110, 90, 1002)])
+    with np.errstate(over="ignore"):
+        expected = np.exp(x.astype("float64")).astype("float32")
+    np.testing.assert_allclose(run(lax.exp, x)[0], expected, rtol=2.4e-7, atol=1.5e-45)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_factorizations_that_are_large_enough_for_blocks(dtype):
+    a = np.random.default_rng(0).standard_normal((170, 150)).astype(dtype)
+    p, lower, upper, q, r = run(lambda a: (*jax.scipy.linalg.lu(a), *jnp.linalg.qr(a)), a)
+    for product in (p @ lower @ upper, q @ r):
+        np.testing.assert_allclose(product, a, atol=1000 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+def test_on_older_processors(instruction_set):
+    chosen = "exp_near or integers_divide or rounded_before or in_a_loop or short_rows or any_position"
+    files = [__file__, Path(__file__).with_name("test_fusion.py")]
+    environment = {**os.environ, "HLOKIT_ISA": instruction_set}
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", chosen, *files], env=environment, check=True)
