@@ -1,10 +1,25 @@
 #include "hlokit/kernels/Offsets.h"
 
+#include "hlokit/kernels/Loop.h"
 #include "hlokit/kernels/Parallel.h"
 
 #include <cstring>
 
 namespace hlokit {
+namespace {
+
+template <typename T, bool isDense>
+void addStartsOf(int64_t *__restrict offsets, int64_t count, const T *__restrict starts,
+                 int64_t step, int64_t last, int64_t stride, bool drops) {
+  T most = std::min<int64_t>(last, std::numeric_limits<T>::max());
+  for (int64_t i = 0; i < count; ++i) {
+    T start = starts[isDense ? i : i * step], inside = start < 0 ? 0 : start > most ? most : start;
+    int64_t offset = offsets[i];
+    offsets[i] = drops && (start != inside || offset < 0) ? -1 : offset + inside * stride;
+  }
+}
+
+} // namespace
 
 int64_t offsetAt(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t position) {
   int64_t offset = 0;
@@ -30,6 +45,16 @@ void listOffsets(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
     offsets += run;
     count -= run;
   }
+}
+
+void addStarts(const View &starts, int64_t last, int64_t stride, Outside outside,
+               int64_t *offsets) {
+  auto addAs = [&]<typename T>(T) {
+    auto add = starts.isDense() ? vectorized<addStartsOf<T, true>>() : addStartsOf<T, false>;
+    add(offsets, starts.shape[0], starts.data<T>(), starts.strides[0], last, stride,
+        outside == Outside::Drops);
+  };
+  starts.type == ElementType::I32 ? addAs(int32_t()) : addAs(int64_t());
 }
 
 void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte *to) {

@@ -50,7 +50,7 @@ Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers 
       for (auto [component, d] : llvm::enumerate(numbers.indexMap))
         starts.addComponent(first, offsets, component,
                             operand.shape[d] - std::max<int64_t>(sliceSizes[d], 1),
-                            operand.strides[d], StartIndices::Outside::Clamps);
+                            operand.strides[d], Outside::Clamps);
       gatherSlices(slice, offsets, result.bytes + first * sliceBytes);
     }
   });
@@ -176,7 +176,7 @@ void scatter(Call &call, ScatterDimensionNumbersAttr numbers, const Computation 
       starts.listBatches(first, positions);
       for (auto [component, d] : llvm::enumerate(indexed))
         starts.addComponent(first, positions, component, target.shape[d] - 1, target.strides[d],
-                            StartIndices::Outside::Drops);
+                            Outside::Drops);
       accumulator.addEach(positions, first);
     }
     return;

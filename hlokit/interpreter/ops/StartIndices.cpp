@@ -1,30 +1,9 @@
 #include "hlokit/interpreter/ops/StartIndices.h"
 
-#include "hlokit/kernels/Loop.h"
-#include "hlokit/kernels/Offsets.h"
-
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
 
 namespace hlokit {
-namespace {
-
-template <typename T>
-void addStarts(int64_t *__restrict offsets, int64_t count, const T *__restrict starts, int64_t step,
-               int64_t last, int64_t stride, bool drops) {
-  T most = std::min<int64_t>(last, std::numeric_limits<T>::max());
-  auto addEvery = [&](int64_t nth) __attribute__((always_inline)) {
-    for (int64_t i = 0; i < count; ++i) {
-      T start = starts[i * nth], inside = start < 0 ? 0 : start > most ? most : start;
-      int64_t offset = offsets[i];
-      offsets[i] = drops & ((start != inside) | (offset < 0)) ? -1 : offset + inside * stride;
-    }
-  };
-  // Only a step that the compiler knows gives vectors.
-  step == 1 ? addEvery(1) : addEvery(step);
-}
-
-} // namespace
 
 Dims otherDimensions(int64_t rank, ArrayRef<int64_t> first, ArrayRef<int64_t> second) {
   Dims others;
@@ -67,12 +46,8 @@ void StartIndices::listBatches(int64_t first, MutableArrayRef<int64_t> offsets) 
 
 void StartIndices::addComponent(int64_t first, MutableArrayRef<int64_t> offsets, int64_t component,
                                 int64_t last, int64_t stride, Outside outside) const {
-  auto addAs = [&]<typename T>(T) {
-    vectorized<addStarts<T>>()(offsets.data(), offsets.size(),
-                               values.data<T>() + first * length + component, length, last, stride,
-                               outside == Outside::Drops);
-  };
-  values.type == ElementType::I32 ? addAs(int32_t()) : addAs(int64_t());
+  View starts = values.strided(std::ssize(offsets), length, first * length + component);
+  addStarts(starts, last, stride, outside, offsets.data());
 }
 
 } // namespace hlokit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hlokit/interpreter/Tensor.h"
+#include "hlokit/kernels/Offsets.h"
 
 namespace hlokit {
 
@@ -29,9 +30,7 @@ public:
   /// Where the batch of each vector from `first` on starts in the operand.
   void listBatches(int64_t first, llvm::MutableArrayRef<int64_t> offsets) const;
 
-  /// Adds one component of each of those vectors, times `stride`. One outside of 0 to `last` is
-  /// clamped, or else leaves the offset negative for good.
-  enum class Outside { Clamps, Drops };
+  /// As `addStarts`, with one component of each of those vectors.
   void addComponent(int64_t first, llvm::MutableArrayRef<int64_t> offsets, int64_t component,
                     int64_t last, int64_t stride, Outside outside) const;
 
