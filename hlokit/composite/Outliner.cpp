@@ -51,15 +51,21 @@ func::FuncOp Outliner::share(StringRef name, OwningOpRef<func::FuncOp> function,
       family.byHash.emplace(hashWithoutLocations(earlier), earlier);
   }
 
+  // Layers repeat, so this mostly saves the hash.
+  auto isShared = [&](func::FuncOp other) {
+    return !other->isAncestor(user) && areEqualFunctions(other, *function);
+  };
+  if (family.last && isShared(family.last))
+    return family.last;
   size_t hash = hashWithoutLocations(*function);
   for (auto [ignored, other] : llvm::make_range(family.byHash.equal_range(hash)))
-    if (!other->isAncestor(user) && areEqualFunctions(other, *function))
-      return other;
+    if (isShared(other))
+      return family.last = other;
 
   function->setName(decompositionName(name, family.namesTaken++));
   symbols.insert(*function);
   family.byHash.emplace(hash, *function);
-  return function.release();
+  return family.last = function.release();
 }
 
 CompositeOp Outliner::create(OpBuilder &builder, Location location, const CompositeInfo &info,

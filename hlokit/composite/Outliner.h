@@ -58,6 +58,7 @@ private:
   struct Family {
     std::unordered_multimap<size_t, mlir::func::FuncOp> byHash;
     int64_t namesTaken = 0;
+    mlir::func::FuncOp last = nullptr;
   };
 
   mlir::func::FuncOp share(llvm::StringRef name, mlir::OwningOpRef<mlir::func::FuncOp> function,

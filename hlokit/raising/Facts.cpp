@@ -51,9 +51,18 @@ void Facts::addAll(Region &region) {
 }
 
 void Facts::add(Operation *op, int64_t position) {
-  bool isPlumbing = isa<ConstantOp>(op) || isLayout(op);
-  OfOp found{position, isPlumbing ? Kind::Opaque : raising::kindOf(op), fold(op)};
+  OfOp found{.position = position, .constant = fold(op)};
   known[op] = found;
+}
+
+Kind Facts::kindOf(Operation *op) const {
+  auto found = op ? known.find(op) : known.end();
+  if (found == known.end())
+    return Kind::Opaque;
+  std::optional<Kind> &kind = found->second.kind;
+  if (!kind)
+    kind = isa<ConstantOp>(op) || isLayout(op) ? Kind::Opaque : raising::kindOf(op);
+  return *kind;
 }
 
 std::optional<double> Facts::fold(Operation *op) const {

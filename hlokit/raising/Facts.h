@@ -30,7 +30,7 @@ public:
   /// No greater than that of its users, and -1 for null. An op that is made takes the position of
   /// the one that it is put before.
   int64_t positionOf(mlir::Operation *op) const { return of(op).position; }
-  Kind kindOf(mlir::Operation *op) const { return of(op).kind; }
+  Kind kindOf(mlir::Operation *op) const;
 
   /// The one number that all elements of `value` are, if that follows from constants alone.
   std::optional<double> constantOf(mlir::Value value) const {
@@ -40,7 +40,8 @@ public:
 private:
   struct OfOp {
     int64_t position = -1;
-    Kind kind = Kind::Opaque;
+    /// Worked out when it is first asked for, since users' patterns never ask.
+    mutable std::optional<Kind> kind = std::nullopt;
     std::optional<double> constant = std::nullopt;
   };
   OfOp of(mlir::Operation *op) const { return op ? known.lookup(op) : OfOp(); }

@@ -13,16 +13,24 @@ LogicalResult rewriteLiveFunctions(SymbolTable &symbols, const DenseSet<Operatio
     if (!mayGo.contains(function))
       live.insert(function);
 
+  // It remembers the attributes that it has seen.
+  AttrTypeWalker references;
+  references.addWalk([&](FlatSymbolRefAttr reference) {
+    if (auto used = symbols.lookup<func::FuncOp>(reference.getAttr()))
+      live.insert(used);
+  });
   for (size_t next = 0; next < live.size(); ++next) {
     if (failed(rewrite(cast<func::FuncOp>(live[next]))))
       return failure();
     if (mayGo.empty())
       continue;
+    // Not through `getAttrDictionary`, which makes a dictionary for each op.
     live[next]->walk([&](Operation *op) {
-      op->getAttrDictionary().walk([&](FlatSymbolRefAttr reference) {
-        if (auto used = symbols.lookup<func::FuncOp>(reference.getAttr()))
-          live.insert(used);
-      });
+      NamedAttrList attributes(op->getRawDictionaryAttrs());
+      if (op->getPropertiesStorageSize())
+        op->getName().populateInherentAttrs(op, attributes);
+      for (NamedAttribute attribute : attributes)
+        references.walk(attribute.getValue());
     });
   }
   for (Operation *function : mayGo)

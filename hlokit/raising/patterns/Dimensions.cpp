@@ -30,6 +30,12 @@ struct Landmark {
   AxisNames axes;
 };
 
+bool isSplat(const Node &node) {
+  return node.kind == Node::Kind::Captured ||
+         (node.kind == Node::Kind::Constant &&
+          isa<SplatElementsAttr>(node.op(kExample)->getAttr("value")));
+}
+
 /// The axes on one side of a match, joined wherever they run along the same index.
 class JoinedAxes {
 public:
@@ -57,12 +63,6 @@ public:
   bool isUnderstood = true;
 
 private:
-  static bool isSplat(const Node &node) {
-    return node.kind == Node::Kind::Captured ||
-           (node.kind == Node::Kind::Constant &&
-            isa<SplatElementsAttr>(node.op(kExample)->getAttr("value")));
-  }
-
   Index fresh(Value value) {
     return isa<RankedTensorType>(value.getType()) ? axes.add(shapeOf(value)) : Index();
   }
@@ -164,6 +164,73 @@ bool passesThrough(const AxisNames &axes, const AxisNames &result, int axis) {
           axes.end() - here == result.end() - there);
 }
 
+Objection compareAxes(const Match &match) {
+  constexpr const char *kOtherAxes = "it works along other dimensions";
+  JoinedAxes example(match, kExample), program(match, kProgram);
+  if (!example.isUnderstood || !program.isUnderstood)
+    return kOtherAxes;
+  auto landmarks = llvm::zip(example.landmarks, program.landmarks);
+  DenseMap<int, int> toProgram, toExample;
+  for (auto [ours, theirs] : landmarks) {
+    if (ours.role == Landmark::Marked && ours.axes.size() != theirs.axes.size())
+      return kOtherAxes;
+    for (auto [x, y] : aligned(ours, theirs))
+      if (x != kUnit && y != kUnit &&
+          (toProgram.try_emplace(x, y).first->second != y ||
+           toExample.try_emplace(y, x).first->second != x))
+        return kOtherAxes;
+  }
+  for (auto [ours, theirs] : landmarks)
+    for (auto [x, y] : aligned(ours, theirs)) {
+      // An argument may be broadcast where the example's is not.
+      if (x != kUnit && y == kUnit && ours.role != Landmark::Argument && toProgram.contains(x))
+        return kOtherAxes;
+      if (x == kUnit && y != kUnit &&
+          (toExample.contains(y) || ours.role == Landmark::Marked ||
+           !passesThrough(theirs.axes, program.landmarks.front().axes, y)))
+        return kOtherAxes;
+    }
+  return {};
+}
+
+/// The types, ops and attributes of a match, and how they are connected. Nothing if a size is
+/// dynamic, since then values outside the match have a say.
+std::optional<std::vector<const void *>> formOf(const Match &match) {
+  std::vector<const void *> form;
+  bool isStatic = true;
+  auto addType = [&](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    isStatic &= tensor && tensor.hasStaticShape();
+    form.push_back(type.getAsOpaquePointer());
+  };
+  auto addOp = [&](Operation *op) {
+    form.push_back(op->getName().getAsOpaquePointer());
+    form.push_back(op->getPropertiesAsAttribute().getAsOpaquePointer());
+    form.push_back(op->getRawDictionaryAttrs().getAsOpaquePointer());
+    llvm::for_each(op->getOperandTypes(), addType);
+    llvm::for_each(op->getResultTypes(), addType);
+  };
+  auto addEdge = [&](const Edge &edge) {
+    const Node &source = match.nodes[edge.node];
+    form.push_back(edge.values[kExample].getAsOpaquePointer());
+    form.push_back(reinterpret_cast<const void *>(edge.node)); // NOLINT(performance-no-int-to-ptr)
+    Value value = edge.values[kProgram];
+    addType(value.getType());
+    for (; !isSplat(source) && value != source.values[kProgram];
+         value = value.getDefiningOp()->getOperand(0))
+      addOp(value.getDefiningOp());
+  };
+  for (const Node &node : match.nodes) {
+    form.push_back(node.values[kExample].getAsOpaquePointer());
+    addType(node.values[kProgram].getType());
+    if (node.kind == Node::Kind::Computed)
+      addOp(node.op(kProgram));
+    llvm::for_each(node.operands, addEdge);
+  }
+  llvm::for_each(match.results, addEdge);
+  return isStatic ? std::optional(std::move(form)) : std::nullopt;
+}
+
 } // namespace
 
 bool hasRows(Operation *op) {
@@ -200,33 +267,14 @@ SmallVector<int64_t> markedDimensions(Operation *op) {
       .Default(List());
 }
 
-Objection compareAxes(const Match &match) {
-  constexpr const char *kOtherAxes = "it works along other dimensions";
-  JoinedAxes example(match, kExample), program(match, kProgram);
-  if (!example.isUnderstood || !program.isUnderstood)
-    return kOtherAxes;
-  auto landmarks = llvm::zip(example.landmarks, program.landmarks);
-  DenseMap<int, int> toProgram, toExample;
-  for (auto [ours, theirs] : landmarks) {
-    if (ours.role == Landmark::Marked && ours.axes.size() != theirs.axes.size())
-      return kOtherAxes;
-    for (auto [x, y] : aligned(ours, theirs))
-      if (x != kUnit && y != kUnit &&
-          (toProgram.try_emplace(x, y).first->second != y ||
-           toExample.try_emplace(y, x).first->second != x))
-        return kOtherAxes;
-  }
-  for (auto [ours, theirs] : landmarks)
-    for (auto [x, y] : aligned(ours, theirs)) {
-      // An argument may be broadcast where the example's is not.
-      if (x != kUnit && y == kUnit && ours.role != Landmark::Argument && toProgram.contains(x))
-        return kOtherAxes;
-      if (x == kUnit && y != kUnit &&
-          (toExample.contains(y) || ours.role == Landmark::Marked ||
-           !passesThrough(theirs.axes, program.landmarks.front().axes, y)))
-        return kOtherAxes;
-    }
-  return {};
+Objection AxisComparer::compare(const Match &match) {
+  std::optional<std::vector<const void *>> form = formOf(match);
+  if (!form)
+    return compareAxes(match);
+  auto [verdict, isNew] = verdicts.try_emplace(std::move(*form));
+  if (isNew)
+    verdict->second = compareAxes(match);
+  return verdict->second;
 }
 
 } // namespace hlokit::raising

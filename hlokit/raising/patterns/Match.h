@@ -2,6 +2,8 @@
 
 #include "hlokit/raising/patterns/Steps.h"
 
+#include <map>
+
 namespace hlokit::raising {
 
 /// Something of the example, and what stands for it in the program.
@@ -41,7 +43,14 @@ Objection compareDetails(const Match &match);
 
 /// Compares which dimensions are joined, reduced and contracted. Dimensions count from the last,
 /// and the program may have more in front if they pass straight through.
-Objection compareAxes(const Match &match);
+class AxisComparer {
+public:
+  Objection compare(const Match &match);
+
+private:
+  /// By all that a comparison reads, since the layers of a model are alike.
+  std::map<std::vector<const void *>, Objection> verdicts;
+};
 
 /// Whether it is an elementwise composite of the catalogue, or a row-wise one that names its rows'
 /// dimensions. Such a one means the same at any rank.

@@ -113,7 +113,7 @@ bool PatternMatcher::isComplete() {
     return false;
   Objection found = compareDetails(match);
   if (found.empty())
-    found = compareAxes(match);
+    found = axes.compare(match);
   if (objection.empty())
     objection = found;
   return found.empty();

@@ -57,6 +57,7 @@ private:
   /// What the first result is computed by, to turn most values down at once.
   llvm::StringRef rootName;
 
+  AxisComparer axes;
   Match match;
   llvm::SmallVector<Task> agenda;
   llvm::SmallVector<mlir::Operation *> covered;

@@ -12,6 +12,9 @@ namespace {
 bool keepsDimensionsWhole(Operation *op) {
   if (isa_and_present<ConvertOp>(op))
     return op->getOperand(0).getType() == op->getResult(0).getType();
+  if (isa_and_present<BroadcastInDimOp, TransposeOp>(op) &&
+      tensorType(op->getOperand(0)).hasStaticShape())
+    return true;
   std::optional<Factors> factors = isLayout(op) ? factorsOf(op) : std::nullopt;
   auto isWhole = [](const Factors::OfDimension &dimension) { return dimension.size() <= 1; };
   auto isPassedOn = [&](const Factors::OfDimension &dimension) {

@@ -131,6 +131,20 @@ def test_refused(count, case):
 
 
 @pytest.mark.parametrize("seed", range(5))
+def test_each_place_is_judged_by_itself(count, seed):
+    """All have the same types and ops, and differ only in their attributes."""
+    right, wrong = [centre], [lambda x: centre(x, 0), lambda x: x - x.max(-1), lambda x: x - x.T.max(-1, keepdims=True)]
+    layers = np.random.default_rng(seed).choice(right * 3 + wrong, 12)
+
+    def model(x):
+        for layer in layers:
+            x = jnp.sin(layer(x))
+        return x
+
+    assert count(centre, [(3, 5)], model, [(4, 4)]) == list(layers).count(centre)
+
+
+@pytest.mark.parametrize("seed", range(5))
 def test_any_order_of_commutative_operands(count, seed):
     def formula(shuffle):
         def function(*values):
