@@ -35,17 +35,49 @@ constexpr float ln2High = 0.693359375f, ln2Low = -2.12194440e-4f;
 template <typename T>
 struct Exponential {
   [[gnu::always_inline]] explicit Exponential(const T &x) {
-    constexpr float rounder = 0x1.8p23f;
+    choosePower(x);
+    expand(x - whole * ln2High - whole * ln2Low);
+  }
+  /// For an exponent that is the sum of two floats.
+  [[gnu::always_inline]] Exponential(const T &high, const T &low) {
+    choosePower(high + low);
+    expand(high - whole * ln2High + (low - whole * ln2Low));
+  }
+
+  [[gnu::always_inline]] int32_t exponent() const {
+    return (std::bit_cast<int32_t>(shifted) << 16 >> 16) - bias;
+  }
+  /// 2^(whole + offset), which has to be a normal number.
+  [[gnu::always_inline]] float power(uint32_t offset = 0) const {
+    return std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + offset) << 23);
+  }
+
+  T shifted, whole, fraction;
+
+private:
+  static constexpr int32_t bias = 127;
+
+  [[gnu::always_inline]] void choosePower(const T &x) {
+    constexpr float rounder = 0x1.8p23f + bias;
     shifted = x * 1.44269504f + rounder;
     whole = shifted - rounder;
-    T r = x - whole * ln2High - whole * ln2Low;
+  }
+  [[gnu::always_inline]] void expand(const T &r) {
     fraction = r + r * r * polynomial(r, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040);
   }
-  [[gnu::always_inline]] int32_t exponent() const {
-    return std::bit_cast<int32_t>(shifted) << 16 >> 16;
-  }
-  T shifted, whole, fraction;
 };
+
+/// The logarithm of `x / 2^lessPowers`, for an `x` that is positive, normal and finite.
+[[gnu::always_inline]] inline float scaledLog(float x, int32_t lessPowers) {
+  auto bits = std::bit_cast<uint32_t>(x);
+  // Splits x into 2^n * (1 + f), with 1 + f between the square roots of 1/2 and 2.
+  int32_t exponent = int32_t(bits - 0x3F3504F3) >> 23;
+  float f = std::bit_cast<float>(bits - (uint32_t(exponent) << 23)) - 1;
+  auto n = float(exponent - lessPowers);
+  float s = f / (2 + f), z = s * s, halfSquare = 0.5f * f * f;
+  float tail = s * (halfSquare + z * polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9));
+  return tail + n * ln2Low - halfSquare + f + n * ln2High;
+}
 
 } // namespace detail
 
@@ -62,6 +94,14 @@ constexpr float expVanishes = -104, expOverflows = 89;
   return vanishes ? 0 : result;
 }
 
+/// Up to this size of x, `ordinaryExp` gives the same bits as `exp` in half the time.
+constexpr float ordinaryExponent = 86;
+
+[[gnu::always_inline]] inline float ordinaryExp(float x) {
+  detail::Exponential e(x);
+  return (1 + e.fraction) * e.power();
+}
+
 [[gnu::always_inline]] inline float expm1(float x) {
   detail::Exponential e(x < -20 ? -20 : x > expOverflows ? expOverflows : x);
   int32_t first = e.exponent() < 64 ? e.exponent() : 64;
@@ -72,14 +112,7 @@ constexpr float expVanishes = -104, expOverflows = 89;
 
 [[gnu::always_inline]] inline float log(float x) {
   bool isSubnormal = x < std::numeric_limits<float>::min();
-  uint32_t bits = std::bit_cast<uint32_t>(isSubnormal ? x * 0x1p23f : x);
-  // Splits x into 2^n * (1 + f), with 1 + f between the square roots of 1/2 and 2.
-  int32_t exponent = int32_t(bits - 0x3F3504F3) >> 23;
-  float f = std::bit_cast<float>(bits - (uint32_t(exponent) << 23)) - 1;
-  float n = float(isSubnormal ? exponent - 23 : exponent);
-  float s = f / (2 + f), z = s * s, halfSquare = 0.5f * f * f;
-  float tail = s * (halfSquare + z * polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9));
-  float result = tail + n * detail::ln2Low - halfSquare + f + n * detail::ln2High;
+  float result = detail::scaledLog(isSubnormal ? x * 0x1p23f : x, isSubnormal ? 23 : 0);
   result = x < detail::infinity ? result : x;
   result = x == 0 ? -detail::infinity : result;
   return x < 0 ? std::numeric_limits<float>::quiet_NaN() : result;
@@ -91,20 +124,17 @@ constexpr float expVanishes = -104, expOverflows = 89;
   return sum == 1 ? x : log(sum) + correction;
 }
 
+template <auto exponential = exp>
 [[gnu::always_inline]] inline float logistic(float x) {
-  float e = exp(-std::abs(x));
+  float e = exponential(-std::abs(x));
   return (x < 0 ? e : 1) / (1 + e);
 }
 
 [[gnu::always_inline]] inline float tanh(float x) {
-  float size = std::abs(x), z = x * x;
-  float nearZero = size + size * z *
-                              polynomial(z, -3.33332819422e-1, 1.33314422036e-1, -5.37397155531e-2,
-                                         2.06390887954e-2, -5.70498872745e-3);
+  float size = std::abs(x);
   detail::Exponential e(size > 10 ? 20 : 2 * size);
-  float scale = detail::powerOfTwo(e.exponent());
-  float farFromZero = 1 - 2 / (scale * e.fraction + (scale + 1));
-  return std::copysign(size < 0.625f ? nearZero : farFromZero, x);
+  float lessOne = e.power() * e.fraction + (e.power() - 1);
+  return std::copysign(lessOne / (lessOne + 2), x);
 }
 
 /// As IEEE 754 has them: NaN wins, and -0 is less than +0.

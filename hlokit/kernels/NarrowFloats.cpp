@@ -1,5 +1,7 @@
 #include "hlokit/kernels/NarrowFloats.h"
 
+#include "hlokit/kernels/Vectors.h"
+
 #include <bit>
 #include <cmath>
 
@@ -66,6 +68,38 @@ void convertBytes(void *__restrict out, const void *__restrict in, const void *,
   }
 }
 
+[[gnu::always_inline]] inline uint32_t roundedToBFloat(uint32_t bits) {
+  bool isNan = std::isnan(std::bit_cast<float>(bits));
+  return (isNan ? bits | quietNanBits : bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000;
+}
+
+struct HalvesInSoftware {
+  [[gnu::always_inline]] static uint16_t narrow(float x) { return encode(x, halfFormat); }
+  [[gnu::always_inline]] static float widen(uint16_t code) {
+    // Processors make a NaN quiet.
+    bool isNan = (code & 0x7FFF) > halfFormat.overflow;
+    return decode(isNan ? code | halfFormat.nan : code, halfFormat);
+  }
+};
+
+struct HalvesInHardware {
+  [[gnu::always_inline]] static uint16_t narrow(float x) {
+    float plain = std::isnan(x) ? std::copysign(std::bit_cast<float>(quietNanBits), x) : x;
+    return std::bit_cast<uint16_t>(_Float16(plain));
+  }
+  [[gnu::always_inline]] static float widen(uint16_t code) { return std::bit_cast<_Float16>(code); }
+};
+
+/// The loop of `convert(Halves(), x)`, for the way that this processor converts halves.
+template <typename In, typename Convert>
+Loop halfLoop(Convert) {
+  return withVectors([]<typename Isa>(Isa) -> Loop {
+    using Halves = std::conditional_t<(Isa::bytes > 16), HalvesInHardware, HalvesInSoftware>;
+    auto function = [](In x) __attribute__((always_inline)) { return Convert()(Halves(), x); };
+    return Isa::template run<mapLoop<In, decltype(function)>>;
+  });
+}
+
 int64_t formatIndex(ElementType type) { return int(type) - int(F4E2M1FN); }
 
 } // namespace
@@ -75,7 +109,7 @@ CastStage widenFloat(ElementType type) {
   case BF16:
     return {vectorLoop<uint16_t>([](uint16_t code) { return uint32_t(code) << 16; }), F32};
   case F16:
-    return {vectorLoop<uint16_t>([](uint16_t code) { return decode(code, halfFormat); }), F32};
+    return {halfLoop<uint16_t>([](auto halves, uint16_t code) { return halves.widen(code); }), F32};
   case F8E8M0FNU:
     return {scalarLoop<uint8_t>([](uint8_t code) -> uint32_t {
               return code == 0xFF ? quietNanBits : code == 0 ? 1 << 22 : code << 23;
@@ -89,13 +123,11 @@ CastStage widenFloat(ElementType type) {
 CastStage narrowFloat(ElementType type) {
   switch (type) {
   case BF16:
-    return {vectorLoop<uint32_t>([](uint32_t bits) -> uint16_t {
-              bool isNan = (bits & 0x7FFFFFFF) > infinityBits;
-              return (isNan ? bits | quietNanBits : bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
-            }),
-            type};
+    return {
+        vectorLoop<uint32_t>([](uint32_t bits) -> uint16_t { return roundedToBFloat(bits) >> 16; }),
+        type};
   case F16:
-    return {vectorLoop<float>([](float x) -> uint16_t { return encode(x, halfFormat); }), type};
+    return {halfLoop<float>([](auto halves, float x) { return halves.narrow(x); }), type};
   case F8E8M0FNU:
     // Only powers of two and NaN. The smallest, 2^-127, is subnormal as a float.
     return {scalarLoop<uint32_t>([](uint32_t bits) -> uint8_t {
@@ -107,6 +139,12 @@ CastStage narrowFloat(ElementType type) {
   default:
     return {vectorized<convertBytes<true>>(), type, formatIndex(type)};
   }
+}
+
+Loop roundingLoop(ElementType type) {
+  if (type == BF16)
+    return vectorLoop<uint32_t>([](uint32_t bits) { return roundedToBFloat(bits); });
+  return halfLoop<float>([](auto halves, float x) { return halves.widen(halves.narrow(x)); });
 }
 
 } // namespace hlokit

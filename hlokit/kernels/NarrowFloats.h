@@ -8,4 +8,7 @@ namespace hlokit {
 CastStage widenFloat(ElementType type);
 CastStage narrowFloat(ElementType type);
 
+/// Narrows F32 to BF16 or F16 and widens it again.
+Loop roundingLoop(ElementType type);
+
 } // namespace hlokit

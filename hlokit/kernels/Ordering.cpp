@@ -1,6 +1,7 @@
 #include "hlokit/kernels/Ordering.h"
 
 #include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Vectors.h"
 
 #include <algorithm>
 #include <bit>
@@ -161,15 +162,33 @@ std::pair<int64_t, int64_t> findEnds(const T *row, int64_t length, T extreme) {
   return {first, end - 1};
 }
 
-template <typename Beats>
-void keepBetter(float *__restrict extremes, int32_t *__restrict places,
-                const float *__restrict others, int32_t place, int64_t count, bool takesEqual) {
-  for (int64_t i = 0; i < count; ++i) {
-    float best = extremes[i], other = others[i];
-    int32_t before = places[i];
-    bool isBetter = Beats()(other, best) || (std::isnan(other) && !std::isnan(best));
-    places[i] = isBetter ? place : before;
-    extremes[i] = isBetter || (takesEqual && other == best) ? other : best;
+constexpr int64_t stripRows = 256;
+
+/// `strip` has `stripRows` elements of each column, and the results have room for as many.
+template <typename Isa>
+[[gnu::always_inline]] inline void findInStrip(const float *strip, llvm::ArrayRef<int32_t> labels,
+                                               int64_t count, ShortRowExtremes rule,
+                                               float *extremes, int32_t *places) {
+  constexpr int lanes = Isa::bytes / sizeof(float);
+  using Floats = Vector<float, lanes>;
+  bool isMaximum = rule.reducer == Reducer::Maximum;
+  int32_t takesEqual = rule.keepsLastZero;
+  for (int64_t row = 0; row < count; row += lanes) {
+    auto columnAt = [&](size_t column) __attribute__((always_inline)) {
+      return loadUnaligned<Floats>(
+          reinterpret_cast<const std::byte *>(strip + column * stripRows + row));
+    };
+    Floats best = columnAt(0);
+    auto place = Vector<int32_t, lanes>{} + labels[0];
+    for (size_t column = 1; column < labels.size(); ++column) {
+      Floats other = columnAt(column);
+      // NOLINTNEXTLINE(misc-redundant-expression): a NaN is never beaten.
+      auto isBetter = ~(isMaximum ? other <= best : other >= best) & (best == best);
+      place = isBetter ? labels[column] : place;
+      best = (isBetter | ((other == best) & -takesEqual)) ? other : best;
+    }
+    std::memcpy(extremes + row, &best, sizeof(best));
+    std::memcpy(places + row, &place, sizeof(place));
   }
 }
 
@@ -193,21 +212,23 @@ void findExtremes(const View &rows, Reducer reducer, int64_t *indices) {
 
 void ShortRowExtremes::find(const View &rows, const int32_t *labels, float *extremes,
                             int32_t *places) const {
-  constexpr int64_t stripRows = 256;
   int64_t length = rows.shape[1];
-  auto keep = reducer == Reducer::Maximum ? vectorized<keepBetter<std::greater<>>>()
-                                          : vectorized<keepBetter<std::less<>>>();
   parallelFor(rows.shape[0], 32768 / length, [&](int64_t first, int64_t end) {
-    alignas(64) float strip[longestRow * stripRows];
+    alignas(64) float strip[longestRow * stripRows], bests[stripRows];
+    alignas(64) int32_t found[stripRows];
     for (; first < end; first += stripRows) {
       int64_t count = std::min(stripRows, end - first);
+      if (count < stripRows)
+        std::fill_n(strip, length * stripRows, 0);
       std::byte *start = rows.bytes + first * length * sizeof(float);
-      readElements({rows.type, start, {length, count}, {1, length}}, 0, length * count, strip);
-      std::copy_n(strip, count, extremes + first);
-      std::fill_n(places + first, count, labels[0]);
-      for (int64_t column = 1; column < length; ++column)
-        keep(extremes + first, places + first, strip + column * count, labels[column], count,
-             keepsLastZero);
+      copy({rows.type, start, {length, count}, {1, length}},
+           {rows.type, reinterpret_cast<std::byte *>(strip), {length, count}, {stripRows, 1}});
+      withVectors([&]<typename Isa>(Isa) {
+        Isa::template run<findInStrip<Isa>>(strip, llvm::ArrayRef(labels, length), count, *this,
+                                            bests, found);
+      });
+      std::copy_n(bests, count, extremes + first);
+      std::copy_n(found, count, places + first);
     }
   });
 }

@@ -2,7 +2,7 @@
 
 #include "hlokit/kernels/Cast.h"
 #include "hlokit/kernels/Offsets.h"
-#include "hlokit/kernels/Vectors.h"
+#include "hlokit/kernels/Transposing.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace hlokit {
@@ -28,9 +28,19 @@ struct Run {
 
 /// Splits the indices into runs that are unbroken in both lists.
 void findRuns(ByteOffsets a, ByteOffsets b, int64_t width, std::vector<Run> &runs) {
+  constexpr int64_t leap = 16;
+  auto gapBefore = [&](int64_t i) { return (a[i] - a[i - 1] - width) | (b[i] - b[i - 1] - width); };
+  auto canLeapFrom = [&](int64_t first) {
+    int64_t gaps = 0;
+    for (int64_t i = 0; i < leap; ++i)
+      gaps |= gapBefore(first + i);
+    return gaps == 0;
+  };
   runs.clear();
   for (int64_t first = 0, end = 0; first < a.size(); first = end) {
-    for (++end; end < a.size() && a[end] - a[end - 1] == width && b[end] - b[end - 1] == width;)
+    for (++end; end + leap <= a.size() && canLeapFrom(end);)
+      end += leap;
+    while (end < a.size() && gapBefore(end) == 0)
       ++end;
     runs.push_back({first, end - first});
   }
@@ -92,34 +102,6 @@ void copyElements(const Transfer &transfer, Run rows, Run columns) {
   }
 }
 
-/// Zipping the first half of `n` vectors with the second, log2(n) times over, transposes them.
-template <typename T, int n>
-[[gnu::always_inline]] inline void transposeSquare(const Transfer &transfer, int64_t row,
-                                                   int64_t column) {
-  using V = Vector<T, n>;
-  const std::byte *from = transfer.from.bytes + transfer.from.rows[row];
-  std::byte *to = transfer.to.bytes + transfer.to.columns[column];
-  const int64_t *fromColumns = &transfer.from.columns[column], *toRows = &transfer.to.rows[row];
-  V lines[n], zipped[n];
-#pragma GCC unroll 16
-  for (int j = 0; j < n; ++j)
-    lines[j] = loadUnaligned<V>(from + fromColumns[j]);
-#pragma GCC unroll 4
-  for (int round = 1; round < n; round *= 2) {
-#pragma GCC unroll 8
-    for (int j = 0; j < n / 2; ++j) {
-      zipped[2 * j] = zip<0>(lines[j], lines[j + n / 2]);
-      zipped[2 * j + 1] = zip<1>(lines[j], lines[j + n / 2]);
-    }
-#pragma GCC unroll 16
-    for (int j = 0; j < n; ++j)
-      lines[j] = zipped[j];
-  }
-#pragma GCC unroll 16
-  for (int i = 0; i < n; ++i)
-    storeUnaligned(to + toRows[i], lines[i]);
-}
-
 /// For rows that are neighbours in the source, and columns that are in the target. The last squares
 /// may overlap those before.
 template <typename T, int n>
@@ -132,9 +114,15 @@ template <typename T, int n>
     return;
   }
   for (int64_t j = 0; j < columns.count; j += n)
-    for (int64_t i = 0; i < rows.count; i += n)
-      transposeSquare<T, n>(transfer, rows.first + std::min(i, rows.count - n),
-                            columns.first + std::min(j, columns.count - n));
+    for (int64_t i = 0; i < rows.count; i += n) {
+      int64_t row = rows.first + std::min(i, rows.count - n);
+      int64_t column = columns.first + std::min(j, columns.count - n);
+      const std::byte *from = transfer.from.bytes + transfer.from.rows[row];
+      std::byte *to = transfer.to.bytes + transfer.to.columns[column];
+      const int64_t *fromLines = &transfer.from.columns[column], *toLines = &transfer.to.rows[row];
+      transposeSquare<T, n>([=](int line) { return from + fromLines[line]; },
+                            [=](int line) { return to + toLines[line]; });
+    }
 }
 
 template <typename T>
@@ -155,13 +143,13 @@ void copyAs(Transfer transfer) {
 
   thread_local std::vector<Run> rowRuns, columnRuns;
   if (alike() >= 3 && 2 * alike() >= crossed()) {
-    findRuns(transfer.from.columns, transfer.to.columns, sizeof(T), columnRuns);
+    vectorized<findRuns>()(transfer.from.columns, transfer.to.columns, sizeof(T), columnRuns);
     withVectors([&]<typename Isa>(Isa) {
       Isa::template run<copyRuns<Isa>, const Transfer &>(transfer, llvm::ArrayRef(columnRuns));
     });
   } else if (crossed() >= 3) {
-    findRuns(transfer.from.rows, transfer.from.rows, sizeof(T), rowRuns);
-    findRuns(transfer.to.columns, transfer.to.columns, sizeof(T), columnRuns);
+    vectorized<findRuns>()(transfer.from.rows, transfer.from.rows, sizeof(T), rowRuns);
+    vectorized<findRuns>()(transfer.to.columns, transfer.to.columns, sizeof(T), columnRuns);
     withVectors([&]<typename Isa>(Isa) {
       constexpr int n = std::min<int>(Isa::registers / 2, Isa::bytes / sizeof(T));
       for (Run columns : columnRuns)

@@ -1,6 +1,7 @@
 #include "hlokit/kernels/Shortcuts.h"
 
 #include "hlokit/kernels/Elementwise.h"
+#include "hlokit/kernels/NarrowFloats.h"
 
 #include <bit>
 #include <functional>
@@ -8,26 +9,25 @@
 namespace hlokit {
 namespace {
 
-struct ShiftBothWays {
-  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left, uint32_t right) const {
-    return (left < 32 ? x << left : 0) | (right < 32 ? x >> right : 0);
+struct Rotate {
+  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left) const {
+    return std::rotl(x, int(left % 32)) & (left <= 32 ? ~0U : 0);
   }
 };
 
-void shiftBothWaysByScalars(void *__restrict out, const void *__restrict a,
-                            const void *__restrict b, const void *__restrict c, int64_t count,
-                            int64_t) {
-  auto *to = static_cast<uint32_t *>(out);
-  const auto *from = static_cast<const uint32_t *>(a);
-  uint32_t left = *static_cast<const uint32_t *>(b), right = *static_cast<const uint32_t *>(c);
-  if (left < 32 && right < 32 && left + right == 32)
-    for (int64_t i = 0; i < count; ++i)
-      to[i] = std::rotl(from[i], int(left));
-  else
-    for (int64_t i = 0; i < count; ++i)
-      to[i] = ShiftBothWays()(from[i], left, right);
-}
+struct RotateXor {
+  [[gnu::always_inline]] uint32_t operator()(uint32_t x, uint32_t left, uint32_t y) const {
+    return Rotate()(x, left) ^ y;
+  }
+};
 
+struct AddThree {
+  [[gnu::always_inline]] uint32_t operator()(uint32_t a, uint32_t b, uint32_t c) const {
+    return a + b + c;
+  }
+};
+
+/// It is rounded twice.
 struct MultiplyAdd {
   [[gnu::always_inline]] float operator()(float a, float b, float c) const { return a * b + c; }
 };
@@ -119,9 +119,22 @@ Loop interleaveLoop(ElementType type) {
                                 : nullptr;
 }
 
-Loop shiftBothWaysLoop() { return vectorLoop<uint32_t>(ShiftBothWays()); }
+Loop rotateLoop() { return vectorLoop<uint32_t>(Rotate()); }
 
-Loop multiplyAddLoop() { return vectorLoop<float>(MultiplyAdd()); }
+Loop mergedLoop(Loop inner, Loop outer) {
+  using enum ElementType;
+  using enum Reducer;
+  static const std::array<Loop, 3> table[] = {
+      {reducerLoop(Multiply, F32), reducerLoop(Add, F32), vectorLoop<float>(MultiplyAdd())},
+      {reducerLoop(Add, U32), reducerLoop(Add, U32), vectorLoop<uint32_t>(AddThree())},
+      {rotateLoop(), reducerLoop(Xor, U32), vectorLoop<uint32_t>(RotateXor())},
+      {narrowFloat(BF16).loop, widenFloat(BF16).loop, roundingLoop(BF16)},
+      {narrowFloat(F16).loop, widenFloat(F16).loop, roundingLoop(F16)}};
+  for (auto [first, second, merged] : table)
+    if (first == inner && second == outer)
+      return merged;
+  return nullptr;
+}
 
 const LoopsOnScalars *onScalars(Loop loop) {
   using enum ElementType;
@@ -131,13 +144,15 @@ const LoopsOnScalars *onScalars(Loop loop) {
       {reducerLoop(Reducer::Multiply, F32), formsOf<float, std::multiplies<float>, 1, 2>()},
       {loopOf(Subtract, F32), formsOf<float, std::minus<float>, 1, 2>()},
       {loopOf(Divide, F32), formsOf<float, std::divides<float>, 1, 2>()},
-      {multiplyAddLoop(), formsOf<float, MultiplyAdd, 1, 2, 4, 5, 6>()},
+      {vectorLoop<float>(MultiplyAdd()), formsOf<float, MultiplyAdd, 1, 2, 4, 5, 6>()},
       {reducerLoop(Reducer::Add, U32), formsOf<uint32_t, std::plus<uint32_t>, 1, 2>()},
       {loopOf(Divide, I32), onlyForm(2, vectorized<divideByScalar<int32_t, false>>())},
       {loopOf(Divide, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, false>>())},
       {loopOf(Remainder, I32), onlyForm(2, vectorized<divideByScalar<int32_t, true>>())},
       {loopOf(Remainder, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, true>>())},
-      {shiftBothWaysLoop(), onlyForm(6, vectorized<shiftBothWaysByScalars>())}};
+      {vectorLoop<uint32_t>(AddThree()), formsOf<uint32_t, AddThree, 2, 4, 6>()},
+      {vectorLoop<uint32_t>(RotateXor()), formsOf<uint32_t, RotateXor, 2>()},
+      {rotateLoop(), formsOf<uint32_t, Rotate, 2>()}};
   for (const auto &[usual, forms] : table)
     if (usual == loop)
       return &forms;

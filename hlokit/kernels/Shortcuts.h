@@ -9,11 +9,12 @@
 
 namespace hlokit {
 
-/// `a << b | a >> c` on 32 bits, with a logical shift. Hashes and random numbers rotate this way.
-Loop shiftBothWaysLoop();
+/// `a << b | a >> 32 - b` on 32 bits, with a logical shift, as in hashes and random numbers.
+Loop rotateLoop();
 
-/// `a * b + c` on f32, rounded twice.
-Loop multiplyAddLoop();
+/// One loop for `outer` on a result of `inner`, or null. It takes the operands of `inner`, and then
+/// the other of `outer` if that has two, in whose order it must not matter.
+Loop mergedLoop(Loop inner, Loop outer);
 
 /// What `loop` comes to on integers of 8 or 16 bits as they are stored, or null.
 Loop onStoredIntegers(Loop loop, ElementType stored);

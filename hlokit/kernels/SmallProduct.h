@@ -15,6 +15,7 @@ public:
 
 private:
   const products::TileKernels *kernels = nullptr;
+  products::TileKernel longRow = nullptr;
   int64_t columns = 0;
   std::vector<int64_t> lhsRows, outRows, lhsSteps, rhsSteps;
 };

@@ -25,36 +25,39 @@ constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
                             0.00518809889, -0.000800818934, 7.84725918e-05);
 }
 
-/// For x >= 0.
-[[gnu::always_inline]] inline float erfcOfPositive(float x) {
-  x = x > 10.2f ? 10.2f : x;
-  float t = 2 / (2 + x);
-  float scaled = t * polynomial(t - 0.5f, 0.510791354, 0.687160694, 0.558943512, 0.145767487,
-                                -0.172044605, -0.103624649, 0.0979925793, 0.053375618,
-                                -0.0758848828, -0.0125113698, 0.0361237407);
-  // The square of `high` is exact, which matters since exp magnifies the error of its argument.
-  float high = std::bit_cast<float>(std::bit_cast<uint32_t>(x) & 0xFFFFF000);
-  float rest = (high - x) * (high + x);
-  scaled += scaled * rest * polynomial(rest, 1, 1. / 2, 1. / 6, 1. / 24);
-  return math::exp(-high * high) * scaled;
-}
-
 struct SingleErf {
   [[gnu::always_inline]] float operator()(float x) const {
     float size = std::abs(x) > 4 ? 4 : std::abs(x);
     // Beside 1, only the absolute error of erfc counts, so a short fit of its logarithm will do.
     float logTail = polynomial(size - 1, -1.84960557, -2.63896436, -0.843141245, -0.04142086,
                                0.0097686101, -0.00174326711, 0.000165403703);
-    return std::copysign(size < 1 ? erfNearZero(size) : 1 - math::exp(logTail), x);
+    return std::copysign(size < 1 ? erfNearZero(size) : 1 - math::ordinaryExp(logTail), x);
   }
 };
 
-struct SingleErfc {
-  [[gnu::always_inline]] float operator()(float x) const {
-    float size = std::abs(x), tail = erfcOfPositive(x < -4 ? 4 : size);
-    return x > -1 && x < 0.75f ? 1 - erfNearZero(x) : x < 0 ? 2 - tail : tail;
+/// In three passes, since the processor cannot look far enough ahead to overlap longer bodies.
+void singleErfc(void *__restrict out, const void *__restrict a, const void *, const void *,
+                int64_t count, int64_t) {
+  auto *result = static_cast<float *>(out);
+  const auto *x = static_cast<const float *>(a);
+  auto sizeAt = [x](int64_t i) { return std::abs(x[i]) > 10.2f ? 10.2f : std::abs(x[i]); };
+  for (int64_t i = 0; i < count; ++i) {
+    float t = 2 / (2 + sizeAt(i));
+    result[i] = t * polynomial(t - 0.5f, 0.510791354, 0.687160694, 0.558943512, 0.145767487,
+                               -0.172044605, -0.103624649, 0.0979925793, 0.053375618, -0.0758848828,
+                               -0.0125113698, 0.0361237407);
   }
-};
+  for (int64_t i = 0; i < count; ++i) {
+    // The square of `high` is exact, which matters since exp magnifies the error of its argument.
+    float size = sizeAt(i), high = std::bit_cast<float>(std::bit_cast<uint32_t>(size) & 0xFFFFF000);
+    math::detail::Exponential e(-high * high, (high - size) * (high + size));
+    result[i] = (result[i] + result[i] * e.fraction) * e.power(32);
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    float tail = result[i] * 0x1p-32f;
+    result[i] = x[i] > -1 && x[i] < 0.75f ? 1 - erfNearZero(x[i]) : x[i] < 0 ? 2 - tail : tail;
+  }
+}
 
 struct SingleErfInv {
   [[gnu::always_inline]] float operator()(float x) const {
@@ -244,7 +247,7 @@ Loop loopOf(Special operation, ElementType type) {
     return isSingle ? vectorLoop<float>(SingleErf())
                     : inDouble(type, [](double x) { return std::erf(x); });
   case Erfc:
-    return isSingle ? vectorLoop<float>(SingleErfc())
+    return isSingle ? vectorized<singleErfc>()
                     : inDouble(type, [](double x) { return std::erfc(x); });
   case ErfInv:
     return isSingle ? vectorLoop<float>(SingleErfInv())

@@ -103,6 +103,46 @@ void repairingLoop(void *__restrict out, const void *__restrict a, const void *_
       result[i] = Function::exact(x[i], y[i]);
 }
 
+/// For a function that is one long chain of arithmetic. The processor overlaps the chains of
+/// several vectors only if their instructions are mixed.
+template <auto function>
+[[gnu::always_inline]] inline void interleavedLoop(void *__restrict out, const void *__restrict a,
+                                                   const void *, const void *, int64_t count,
+                                                   int64_t) {
+#ifdef __clang__
+#pragma clang loop interleave_count(4)
+#endif
+  for (int64_t i = 0; i < count; ++i)
+    static_cast<float *>(out)[i] = function(static_cast<const float *>(a)[i]);
+}
+
+/// Uses `quick`, which gives the same bits as `general` where `isOrdinary` holds, until it meets an
+/// input for which that does not.
+template <auto isOrdinary, auto quick, auto general>
+void hopefulLoop(void *out, const void *a, const void *, const void *, int64_t count, int64_t) {
+  auto *result = static_cast<float *>(out);
+  const auto *x = static_cast<const float *>(a);
+  for (int64_t run = 0; count > 0; result += run, x += run, count -= run) {
+    run = std::min<int64_t>(count, 256);
+    int32_t ordinary = -1;
+    for (int64_t i = 0; i < run; ++i)
+      ordinary &= -int32_t(isOrdinary(x[i]));
+    if (!ordinary)
+      return interleavedLoop<general>(result, x, nullptr, nullptr, count, 0);
+    interleavedLoop<quick>(result, x, nullptr, nullptr, run, 0);
+  }
+}
+
+[[gnu::always_inline]] inline bool isOrdinaryExponent(float x) {
+  return std::abs(x) <= math::ordinaryExponent;
+}
+
+[[gnu::always_inline]] inline bool isPositiveNormal(float x) {
+  return (x >= std::numeric_limits<float>::min()) & (x <= std::numeric_limits<float>::max());
+}
+
+[[gnu::always_inline]] inline float ordinaryLog(float x) { return math::detail::scaledLog(x, 0); }
+
 #ifdef __x86_64__
 /// `math::exp` in half the instructions, since one of them scales by any power of two.
 [[gnu::target(HLOKIT_AVX512)]] void expWithScaling(void *out, const void *a, const void *,
@@ -133,22 +173,22 @@ Loop floatLoop(Transcendental operation) {
     if (instructionSet() == InstructionSet::Avx512)
       return expWithScaling;
 #endif
-    return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::exp(x); });
+    return vectorized<hopefulLoop<isOrdinaryExponent, math::ordinaryExp, math::exp>>();
   case Exp2:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return twoToThe(x); });
   case Expm1:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::expm1(x); });
   case Log:
-    return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::log(x); });
+    return vectorized<hopefulLoop<isPositiveNormal, ordinaryLog, math::log>>();
   case Log2:
     return vectorized<repairingLoop<FloatLog2>>();
   case Log1p:
     return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::log1p(x); });
   case Logistic:
-    return vectorLoop<float>([](float x)
-                                 __attribute__((always_inline)) { return math::logistic(x); });
+    return vectorized<
+        hopefulLoop<isOrdinaryExponent, math::logistic<math::ordinaryExp>, math::logistic<>>>();
   case Tanh:
-    return vectorLoop<float>([](float x) __attribute__((always_inline)) { return math::tanh(x); });
+    return vectorized<interleavedLoop<math::tanh>>();
   case Sine:
     return vectorized<repairingLoop<Trigonometric<Sine>>>();
   case Cosine:

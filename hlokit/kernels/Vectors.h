@@ -85,13 +85,23 @@ template <typename T>
   std::memcpy(to, &value, sizeof(T));
 }
 
-/// Elements of `a` and `b` in turn, from their first halves or their second.
-template <int half, typename V>
+/// Elements of `a` and `b` in turn, from their first halves or their second. With a `group`, that
+/// many lanes at a time are zipped by themselves.
+template <int half, int group = 0, typename V>
 [[gnu::always_inline]] inline V zip(V a, V b) {
-  constexpr int n = sizeof(V) / sizeof(a[0]);
+  constexpr int n = sizeof(V) / sizeof(a[0]), g = group ? group : n;
   return [&]<size_t... lane>(std::index_sequence<lane...>) __attribute__((always_inline)) {
-    return __builtin_shufflevector(a, b, (half * n / 2 + lane / 2 + lane % 2 * n)...);
+    return __builtin_shufflevector(a, b,
+                                   (lane / g * g + half * g / 2 + lane % g / 2 + lane % 2 * n)...);
   }(std::make_index_sequence<n>());
+}
+
+/// The elements of `a` and then `b`.
+template <typename V>
+[[gnu::always_inline]] inline auto join(V a, V b) {
+  return [&]<size_t... lane>(std::index_sequence<lane...>) __attribute__((always_inline)) {
+    return __builtin_shufflevector(a, b, lane...);
+  }(std::make_index_sequence<2 * sizeof(V) / sizeof(a[0])>());
 }
 
 /// The even or the odd elements of `a` and then `b`.

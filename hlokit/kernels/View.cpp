@@ -1,7 +1,7 @@
 #include "hlokit/kernels/View.h"
 
 #include "hlokit/kernels/Parallel.h"
-#include "hlokit/kernels/Vectors.h"
+#include "hlokit/kernels/Transposing.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstring>
@@ -167,50 +167,44 @@ void copyByRows(const Block<T> &block) {
 
 constexpr int64_t tileSide = 16;
 
-/// Interleaving line i with line i + 8 turns the eight bits of an element's position by one, so
-/// four rounds swap its row and its column.
-template <typename T>
-[[gnu::always_inline]] inline void transposeTile(const T *from, int64_t fromColumn, T *to,
-                                                 int64_t toRow) {
-  // NOLINTNEXTLINE(modernize-use-using)
-  typedef T Line __attribute__((vector_size(tileSide * sizeof(T))));
-  Line lines[2][tileSide];
-#pragma GCC unroll 16
-  for (int i = 0; i < tileSide; ++i)
-    std::memcpy(&lines[0][i], from + i * fromColumn, sizeof(Line));
-#pragma GCC unroll 4
-  for (int round = 0; round < 4; ++round) {
-    Line *old = lines[round % 2], *next = lines[1 - round % 2];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < tileSide / 2; ++i) {
-      next[2 * i] = __builtin_shufflevector(old[i], old[i + 8], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20,
-                                            5, 21, 6, 22, 7, 23);
-      next[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 8], 8, 24, 9, 25, 10, 26, 11, 27,
-                                                12, 28, 13, 29, 14, 30, 15, 31);
-    }
-  }
-#pragma GCC unroll 16
-  for (int i = 0; i < tileSide; ++i)
-    std::memcpy(to + i * toRow, &lines[0][i], sizeof(Line));
-}
-
 /// A band of rows is read in long runs, while what it is written to stays in the cache. The last
 /// tiles overlap the ones before them.
-template <typename T>
-void transposeBlock(const Block<T> &block) {
+template <typename Isa, typename T, int side>
+[[gnu::always_inline]] inline void transposeBlock(Block<T> block) {
   constexpr int64_t bandRows = 512 / sizeof(T);
+  constexpr int n = std::min<int>(side, Isa::bytes / sizeof(T));
+  auto transposeAt = [&](int64_t i, int64_t j) __attribute__((always_inline)) {
+    const T *from = block.from + i + j * block.fromColumn;
+    T *to = block.to + i * block.toRow + j;
+    if constexpr (std::integral<T>)
+      transposeSquare<T, n>(
+          [&](int line) {
+            return reinterpret_cast<const std::byte *>(from + line * block.fromColumn);
+          },
+          [&](int line) { return reinterpret_cast<std::byte *>(to + line * block.toRow); });
+    else
+      for (int64_t k = 0; k < int64_t(n) * n; ++k)
+        to[k / n * block.toRow + k % n] = from[k / n + k % n * block.fromColumn];
+  };
   for (int64_t band = 0; band < block.rows; band += bandRows)
-    for (int64_t column = 0; column < block.columns; column += tileSide)
-      for (int64_t row = band; row < std::min(band + bandRows, block.rows); row += tileSide) {
-        int64_t i = std::min(row, block.rows - tileSide);
-        int64_t j = std::min(column, block.columns - tileSide);
-        const T *from = block.from + i + j * block.fromColumn;
-        T *to = block.to + i * block.toRow + j;
-        if constexpr (std::integral<T>)
-          transposeTile(from, block.fromColumn, to, block.toRow);
-        else
-          copyByRows<T>({from, 1, block.fromColumn, to, block.toRow, 1, tileSide, tileSide});
-      }
+    for (int64_t column = 0; column < block.columns; column += side)
+      for (int64_t row = band; row < std::min(band + bandRows, block.rows); row += side)
+        for (int i = 0; i < side; i += n)
+          for (int j = 0; j < side; j += n)
+            transposeAt(std::min(row, block.rows - side) + i,
+                        std::min(column, block.columns - side) + j);
+}
+
+/// With the largest tiles that fit. False if none does.
+template <typename T, int side = tileSide>
+bool transposeInTiles(const Block<T> &block) {
+  if (block.rows >= side && block.columns >= side) {
+    withVectors([&]<typename Isa>(Isa) { Isa::template run<transposeBlock<Isa, T, side>>(block); });
+    return true;
+  }
+  if constexpr (side > 4 && side * sizeof(T) > 16)
+    return transposeInTiles<T, side / 2>(block);
+  return false;
 }
 
 template <typename T>
@@ -218,12 +212,12 @@ void copyBlock(const Block<T> &block) {
   bool isTransposition =
       block.fromRow == 1 && block.toColumn == 1 && std::abs(block.fromColumn) > 1;
   bool hasRuns = block.fromColumn == 1 && block.toColumn == 1 && block.columns * sizeof(T) >= 16;
+  if (isTransposition && transposeInTiles(block))
+    return;
   if (block.columns < 8 && block.rows > block.columns && !hasRuns) {
     constexpr int64_t height = 256;
     for (int64_t row = 0; row < block.rows; row += height)
       copyByRows(block.part(row, 0, height, block.columns).transposed());
-  } else if (isTransposition && block.rows >= tileSide && block.columns >= tileSide) {
-    vectorized<transposeBlock<T>>()(block);
   } else {
     copyByRows(block);
   }

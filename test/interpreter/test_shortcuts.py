@@ -69,6 +69,63 @@ def test_shifts_both_ways_by_scalars(counts):
     expect_as_xla(lambda x, left, right: x << left | x >> right, x, *np.uint32(counts))
 
 
+@pytest.mark.parametrize("count", [0, 1, 13, 31, 32, 33, 40, 2**32 - 8])
+def test_rotations_at_and_beyond_the_width(count):
+    x, y = np.random.default_rng(0).integers(0, 1 << 32, (2, 100), "uint32")
+
+    def function(x, y, left, lefts):
+        def rotate(left):
+            return lax.shift_left(x, left) | lax.shift_right_logical(x, 32 - left)
+
+        constant = x << np.uint32(count) | x >> np.uint32((32 - count) % 2**32)
+        return rotate(left), y ^ rotate(lefts), rotate(left) ^ y, constant, x + y + left, x + (y + lefts)
+
+    expect_as_xla(function, x, y, np.uint32(count), np.uint32(count) + np.arange(100, dtype="uint32") % 3)
+
+
+@pytest.mark.parametrize("dtype", [jnp.float16, jnp.bfloat16])
+def test_every_narrow_float_converts_and_rounds_to_even(dtype):
+    codes = np.arange(1 << 16, dtype="uint16").view(dtype)
+    (wide,) = run(lambda x: x.astype("float32"), codes)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(wide, codes.astype("float32"))
+        ties = wide / 2 + np.roll(wide, -1) / 2
+        x = np.concatenate([wide, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), [65520, 3.4e38]], dtype="f")
+        expected = x.astype(dtype).astype("float32")
+    for got in run(lambda x: (x.astype(dtype), (-x).astype(dtype).astype("float32") * -1), x):
+        np.testing.assert_array_equal(got.astype("float32"), expected)
+
+
+@pytest.mark.parametrize("function", [lax.exp, lax.log, lax.logistic])
+def test_a_result_does_not_depend_on_unusual_neighbours(function):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-86, 86, 20_000).astype("float32")
+    x = np.exp(x) if function is lax.log else x
+    mixed = np.where(np.arange(x.size) % 100, x, np.nan)
+    (alone,), (among,) = run(function, x), run(function, mixed)
+    np.testing.assert_array_equal(among, np.where(np.isnan(mixed), np.nan, alone))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64", "complex128"])
+def test_transposes_around_the_sides_of_tiles(dtype):
+    rng, sides = np.random.default_rng(0), (3, 4, 7, 8, 15, 16, 37)
+    xs = [rng.integers(0, 200, (2, rows, columns)).astype(dtype) for rows in sides for columns in sides]
+    for got, x in zip(run(lambda *xs: [x.swapaxes(1, 2) for x in xs], *xs), xs, strict=True):
+        np.testing.assert_array_equal(got, x.swapaxes(1, 2))
+
+
+def test_a_loss_is_finished_after_its_gradient():
+    rng = np.random.default_rng(0)
+    logits, targets = rng.standard_normal((300, 3000), "float32"), rng.integers(0, 3000, (300, 1))
+
+    @jax.value_and_grad
+    def function(logits, targets):
+        return jnp.mean(jax.nn.logsumexp(logits, -1) - jnp.take_along_axis(logits, targets, -1)[:, 0])
+
+    for got, want in zip(run(function, logits, targets), function(logits, targets), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-5)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_strided_copies(seed):
     rng = np.random.default_rng(seed)
@@ -123,7 +180,7 @@ def test_a_reduction_over_dimensions_that_are_apart_takes_its_initial_value_once
     np.testing.assert_array_equal(sums, x.sum(axes) + 100)
 
 
-@pytest.mark.parametrize("shape", [(1, 64, 64), (7, 48, 80), (8, 96, 288), (13, 200, 32), (4, 256, 512), (3, 30, 50)])
+@pytest.mark.parametrize("shape", [(1, 64, 64), (1, 40, 304), (7, 48, 80), (8, 96, 288), (13, 200, 32), (4, 256, 512), (3, 30, 50)])
 def test_a_product_in_a_loop_rounds_as_it_does_alone(shape):
     rng, (m, k, n) = np.random.default_rng(0), shape
     xs, w = rng.standard_normal((10, m, k), "float32"), rng.standard_normal((k, n), "float32")
@@ -150,7 +207,8 @@ def test_factorizations_that_are_large_enough_for_blocks(dtype):
 
 @pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
 def test_on_older_processors(instruction_set):
-    chosen = "exp_near or integers_divide or rounded_before or in_a_loop or short_rows or any_position"
+    names = "exp_near integers_divide rounded_before in_a_loop short_rows any_position narrow_float neighbours of_tiles"
+    chosen = names.replace(" ", " or ")
     files = [__file__, Path(__file__).with_name("test_fusion.py")]
     environment = {**os.environ, "HLOKIT_ISA": instruction_set}
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", chosen, *files], env=environment, check=True)

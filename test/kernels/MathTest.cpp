@@ -23,12 +23,18 @@ std::vector<float> samples(int seed) {
     values.push_back(std::bit_cast<float>(uint32_t(random())));
     values.push_back(std::normal_distribution<float>(0, i % 2 ? 1 : 20)(random));
   }
+  // Long runs with nothing unusual in them take quicker loops.
+  for (float low : {-86.f, 1e-3f})
+    for (int i = 0; i < 20'000; ++i)
+      values.push_back(std::uniform_real_distribution<float>(low, 86)(random));
   return values;
 }
 
 void expectAccurate(Transcendental operation, double (*exact)(double, double)) {
   std::vector<float> x = samples(1), y = samples(2), results(x.size());
-  loopOf(operation, ElementType::F32)(results.data(), x.data(), y.data(), nullptr, x.size(), 0);
+  for (size_t i = 0; i < x.size(); i += 1000)
+    loopOf(operation, ElementType::F32)(&results[i], &x[i], &y[i], nullptr,
+                                        std::min<size_t>(1000, x.size() - i), 0);
   for (size_t i = 0; i < x.size(); ++i) {
     float expected = exact(x[i], y[i]);
     if (std::isnan(expected)) {

@@ -341,8 +341,10 @@ void ChainFinder::run() {
 void formChains(StepGraph &graph) {
   if (llvm::any_of(llvm::seq<int>(graph.values.size()), [&](int value) {
         return graph.isStatic(value) && graph.sizeOf(value) >= smallestSeed;
-      }))
+      })) {
+    postponeSummaries(graph);
     ChainFinder(graph).run();
+  }
 }
 
 } // namespace hlokit

@@ -1,5 +1,6 @@
 #include "hlokit/kernels/Elementwise.h"
 
+#include "hlokit/analysis/Literals.h"
 #include "hlokit/chlo/Ops.h"
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/plan/PlanBuilder.h"
@@ -46,7 +47,21 @@ Loop fixedPower(const std::optional<Tensor> &exponent) {
                         computeType(exponent->type));
 }
 
-/// The x, a and b of `x << a | x >> b` on 32 bits.
+/// Whether `b` is `32 - a`, as constants, as tensors or as the scalars that both repeat.
+bool addUpTo32(Value a, Value b) {
+  if (auto first = integerOf(a), second = integerOf(b); first && second)
+    return *first + *second == 32;
+  auto repeatedA = a.getDefiningOp<BroadcastInDimOp>(),
+       repeatedB = b.getDefiningOp<BroadcastInDimOp>();
+  if (repeatedA && repeatedB && repeatedA.getBroadcastDimensions().empty() &&
+      repeatedB.getBroadcastDimensions().empty())
+    return addUpTo32(repeatedA->getOperand(0), repeatedB->getOperand(0));
+  auto difference = b.getDefiningOp<SubtractOp>();
+  auto whole = difference ? integerOf(difference->getOperand(0)) : std::nullopt;
+  return whole && *whole == 32 && difference->getOperand(1) == a;
+}
+
+/// The x and a of `x << a | x >> 32 - a` on 32 bits.
 std::optional<SmallVector<Value>> rotationOperands(Operation *op) {
   if (!isa<OrOp>(op))
     return std::nullopt;
@@ -54,9 +69,10 @@ std::optional<SmallVector<Value>> rotationOperands(Operation *op) {
   auto right = op->getOperand(1).getDefiningOp<ShiftRightLogicalOp>();
   if (!left || !right || left->getOperand(0) != right->getOperand(0) ||
       left->getBlock() != op->getBlock() || right->getBlock() != op->getBlock() ||
-      !tensorType(op->getResult(0)).getElementType().isInteger(32))
+      !tensorType(op->getResult(0)).getElementType().isInteger(32) ||
+      !addUpTo32(left->getOperand(1), right->getOperand(1)))
     return std::nullopt;
-  return SmallVector<Value>{left->getOperand(0), left->getOperand(1), right->getOperand(1)};
+  return SmallVector<Value>{left->getOperand(0), left->getOperand(1)};
 }
 
 ElementType withSign(ElementType type, bool isUnsigned) {
@@ -198,7 +214,7 @@ int PlanBuilder::addLoops(StringRef name, const Operations::Entry *entry, Values
     return addArithmetic([](ElementType type) { return fixedPowerLoop(2, type); }, {operands[0]},
                          resultType());
   if (auto rotated = mustVerify ? std::nullopt : rotationOperands(op))
-    return addLoop(shiftBothWaysLoop(), lookUp(*rotated), resultType());
+    return addLoop(rotateLoop(), lookUp(*rotated), resultType());
   if (entry)
     return addArithmetic(entry->chooseLoop, operands, resultType());
   if (llvm::is_contained({"stablehlo.convert", "stablehlo.uniform_quantize",

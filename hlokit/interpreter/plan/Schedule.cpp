@@ -17,28 +17,27 @@ int64_t rankOf(const StepGraph::Value &value) {
   return value.type.shape ? value.type.shape.getRank() : -1;
 }
 
-/// By their values, the products of f32 that only one sum needs, and at most one for each sum.
+/// By their values, the nodes that `mergedLoop` makes part of their only user. No node is in two
+/// such pairs.
 llvm::SmallDenseMap<int, const StepGraph::Node *>
-productsThatAreAdded(const StepGraph &graph, ArrayRef<int> nodes, ArrayRef<int> kept) {
-  static const Loop multiply = reducerLoop(Reducer::Multiply, ElementType::F32),
-                    add = reducerLoop(Reducer::Add, ElementType::F32);
+findMergedNodes(const StepGraph &graph, ArrayRef<int> nodes, ArrayRef<int> kept) {
   llvm::SmallDenseMap<int, int, 16> useCounts;
-  llvm::SmallDenseMap<int, const StepGraph::Node *> products, added;
+  for (int index : nodes)
+    for (int operand : graph.nodes[index].operands)
+      ++useCounts[operand];
+  llvm::SmallDenseMap<int, const StepGraph::Node *> single, merged;
   for (int index : nodes) {
     const StepGraph::Node &node = graph.nodes[index];
-    for (int operand : node.operands)
-      ++useCounts[operand];
-    if (node.loop == multiply && !llvm::is_contained(kept, node.results[0]))
-      products[node.results[0]] = &node;
+    const int *inner = llvm::find_if(node.operands, [&](int operand) {
+      return single.contains(operand) && mergedLoop(single[operand]->loop, node.loop);
+    });
+    int result = node.results[0];
+    if (inner != node.operands.end())
+      merged[*inner] = single[*inner];
+    else if (useCounts.lookup(result) == 1 && !llvm::is_contained(kept, result))
+      single[result] = &node;
   }
-  for (int index : nodes)
-    if (graph.nodes[index].loop == add)
-      for (int operand : graph.nodes[index].operands)
-        if (products.contains(operand) && useCounts[operand] == 1) {
-          added[operand] = products[operand];
-          break;
-        }
-  return added;
+  return merged;
 }
 
 FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes,
@@ -54,18 +53,20 @@ FusedLoop fuse(const StepGraph &graph, ArrayRef<int> inputs, ArrayRef<int> nodes
   };
   SmallVector<int> kept(results);
   kept.push_back(tapped);
-  auto products = productsThatAreAdded(graph, nodes, kept);
+  auto merged = findMergedNodes(graph, nodes, kept);
   SmallVector<FusedLoop::Stage> stages;
   for (int index : nodes) {
     const StepGraph::Node &node = graph.nodes[index];
-    if (products.contains(node.results[0]))
+    if (merged.contains(node.results[0]))
       continue;
     Loop loop = node.loop;
     StepGraph::Values operands = node.operands;
     for (auto [side, operand] : llvm::enumerate(node.operands))
-      if (const StepGraph::Node *product = products.lookup(operand)) {
-        loop = multiplyAddLoop();
-        operands = {product->operands[0], product->operands[1], node.operands[1 - side]};
+      if (const StepGraph::Node *inner = merged.lookup(operand)) {
+        loop = mergedLoop(inner->loop, node.loop);
+        operands = inner->operands;
+        if (node.operands.size() == 2)
+          operands.push_back(node.operands[1 - side]);
       }
     numbers[node.results[0]] = inputs.size() + stages.size();
     stages.push_back(

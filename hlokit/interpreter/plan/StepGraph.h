@@ -67,6 +67,10 @@ Tensor layOut(mlir::Operation *op, const Tensor &operand, llvm::ArrayRef<int64_t
 /// in gradients.
 void dropUnusedNodes(StepGraph &graph);
 
+/// Moves small work that only the results need to the end. The mean of a loss would otherwise
+/// stand between the rows of a softmax and those of its gradient.
+void postponeSummaries(StepGraph &graph);
+
 /// Fuses the loops, and gives each value a slot for as long as it lives. The graph's steps are
 /// moved. A block runs on one thread, so there loops also take in the reductions that follow them.
 void schedule(StepGraph &graph, Plan &plan, bool isBlock = false);

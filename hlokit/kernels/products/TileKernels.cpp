@@ -89,7 +89,7 @@ template <typename Isa, typename Terms, int rows, int vectors>
 #pragma GCC unroll 6
   for (int64_t i = 0; i < rows; ++i) {
     lhs[i] = tile.lhs + tile.lhsRows[std::min(i, count - 1)];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int j = 0; j < vectors; ++j)
       __builtin_prefetch(tile.out + tile.outRows[std::min(i, count - 1)] + j * sizeof(V), 1);
   }
@@ -108,14 +108,14 @@ template <typename Isa, typename Terms, int rows, int vectors>
       for (size_t line = 0; line < vectors * lanes * sizeof(Stored); line += 64)
         __builtin_prefetch(rhs + rhsAhead + line, 0, 2);
     V b[vectors];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int j = 0; j < vectors; ++j)
       b[j] = loadConverted<Word, lanes, Stored>(rhs + j * lanes * sizeof(Stored));
 #pragma GCC unroll 6
     for (int i = 0; i < rows; ++i) {
       using Bits = std::conditional_t<sizeof(Word) == 4, uint32_t, uint64_t>;
       V a = V(Vector<Bits, lanes>{} + loadUnaligned<Bits>(lhs[i] + step));
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int j = 0; j < vectors; ++j)
         Terms::add(sums[i][j], a, b[j]);
     }
@@ -129,7 +129,7 @@ template <typename Isa, typename Terms, int rows, int vectors>
     if (i == rows - 1 && count < rows)
       break;
     std::byte *out = tile.out + tile.outRows[i];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int j = 0; j < vectors; ++j) {
       V sum = excess ? sums[i][j] - loadUnaligned<V>(excess + j * sizeof(V)) : sums[i][j];
       std::byte *to = out + j * sizeof(V);
@@ -229,12 +229,14 @@ const TileKernels &tileKernelsFor([[maybe_unused]] ElementType lhs,
   return plainTileKernels(type);
 }
 
-const KernelsByRows *inPlaceTileKernels(ElementType stored, ElementType type) {
+const InPlaceKernels *inPlaceTileKernels(ElementType stored, ElementType type) {
   return withVectors([&]<typename Isa>(Isa) {
     return withArithmeticOf(type, [&]<typename T>(T) {
       auto reading = []<typename Stored>(Stored) {
-        static constexpr auto kernels =
-            kernelsByRows<Isa, InPlaceTerms<T, Stored>, widestTile<Isa>>();
+        using Terms = InPlaceTerms<T, Stored>;
+        static constexpr InPlaceKernels kernels = {
+            kernelsByRows<Isa, Terms, widestTile<Isa>>(),
+            Isa::template run<multiplyTile<Isa, Terms, 1, rowVectors>>};
         return &kernels;
       };
       return stored == type ? reading(T()) : withNarrowType<Isa, T>(stored, reading);

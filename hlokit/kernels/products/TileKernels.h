@@ -5,6 +5,8 @@
 namespace hlokit::products {
 
 constexpr int tileRows = 6, maxTileVectors = 4;
+/// A single row needs this many vectors of sums, or each addition waits for the one before.
+constexpr int rowVectors = 8;
 
 /// A tile of one or two rows waits for its loads, so the last two tiles share their rows.
 inline int64_t rowsOfNextTile(int64_t rowsLeft) {
@@ -60,8 +62,15 @@ const TileKernels &plainTileKernels(ElementType type);
 /// The quickest for operands of the given types.
 const TileKernels &tileKernelsFor(ElementType lhs, ElementType rhs, ElementType type);
 
-/// Plain kernels of the widest tile that read rhs in place, converting it from `stored`; or null.
-const KernelsByRows *inPlaceTileKernels(ElementType stored, ElementType type);
+/// Plain kernels that read rhs in place.
+struct InPlaceKernels {
+  KernelsByRows widest;
+  /// For one row of `rowVectors`.
+  TileKernel longRow;
+};
+
+/// Those that convert rhs from `stored`, or null.
+const InPlaceKernels *inPlaceTileKernels(ElementType stored, ElementType type);
 
 /// Turns each `group` rows of narrow elements, as long as the widest tile's, into one of words.
 void interleaveRows(const std::byte *from, int64_t group, int64_t wordRows, std::byte *to);

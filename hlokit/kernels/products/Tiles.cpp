@@ -17,7 +17,7 @@ constexpr int64_t maxTaskRows = 1020;
 constexpr int64_t bandRows = 8 * tileRows;
 
 /// With few rows, packing rhs would take longer than using it.
-const KernelsByRows *kernelsReadingInPlace(const Problem &problem) {
+const InPlaceKernels *kernelsReadingInPlace(const Problem &problem) {
   bool isNarrow = problem.rhs.type != problem.out.type;
   if (problem.rows.size() > (isNarrow ? 12 : 32) || problem.columns.shape.size() != 1 ||
       problem.columns.rhs[0] != problem.rhs.width)
@@ -92,7 +92,7 @@ struct Tiling {
   }
 
   /// Null if rhs is packed.
-  const KernelsByRows *inPlace;
+  const InPlaceKernels *inPlace;
   const TileKernels &kernels;
   int64_t panelColumns, stripColumns, depth;
   bool isStreamed;
@@ -237,7 +237,8 @@ private:
     }
     for (int64_t row = 0, count = 0; row < band.count; row += count) {
       count = rowsOfNextTile(band.count - row);
-      for (int64_t column = 0; column < n; column += tiling.panelColumns) {
+      int64_t column = m == 1 ? multiplyLongRows(tile, rows) : 0;
+      for (; column < n; column += tiling.panelColumns) {
         bool isStaged = column >= firstStaged, isLast = column + tiling.panelColumns >= n;
         tile.lhsRows = isLast ? rows.slice(row) : rows.slice(row, count);
         tile.out = isStaged ? sums.bytes + (column - firstStaged) * width
@@ -249,13 +250,27 @@ private:
     }
   }
 
+  /// Does the columns of a single row that need no working memory, and returns where it stopped.
+  int64_t multiplyLongRows(Tile &tile, ByteOffsets rows) const {
+    int64_t column = 0, length = rowVectors * kernels.lanes;
+    tile.lhsRows = rows;
+    tile.outRows = outRows;
+    tile.rhsSteps = rhsSteps.data();
+    for (; column + length <= std::min(firstPacked, firstStaged); column += length) {
+      tile.rhs = starts.rhs + rhsColumns[column];
+      tile.out = starts.out + outColumns[column];
+      tiling.inPlace->longRow(tile);
+    }
+    return column;
+  }
+
   void multiplyPanel(Tile &tile, int64_t column) const {
     bool isFull = n - column >= tiling.panelColumns, isPacked = column >= firstPacked;
     tile.rhs =
         isPacked ? strip + (column - firstPacked) * words * width : starts.rhs + rhsColumns[column];
     tile.rhsSteps = (isPacked ? panelSteps : rhsSteps).data();
     if (isFull && !isPacked && (tiling.isStreamed || problem.rhs.type != problem.out.type))
-      return (*tiling.inPlace)(tile);
+      return tiling.inPlace->widest(tile);
     kernels.byVectors[(isFull ? kernels.vectors : ceilDivide(n - column, kernels.lanes)) - 1](tile);
   }
 
