@@ -180,7 +180,9 @@ def test_a_reduction_over_dimensions_that_are_apart_takes_its_initial_value_once
     np.testing.assert_array_equal(sums, x.sum(axes) + 100)
 
 
-@pytest.mark.parametrize("shape", [(1, 64, 64), (1, 40, 304), (7, 48, 80), (8, 96, 288), (13, 200, 32), (4, 256, 512), (3, 30, 50)])
+@pytest.mark.parametrize(
+    "shape", [(1, 64, 64), (1, 40, 304), (7, 48, 80), (8, 96, 288), (13, 200, 32), (4, 256, 512), (3, 30, 50)]
+)
 def test_a_product_in_a_loop_rounds_as_it_does_alone(shape):
     rng, (m, k, n) = np.random.default_rng(0), shape
     xs, w = rng.standard_normal((10, m, k), "float32"), rng.standard_normal((k, n), "float32")
