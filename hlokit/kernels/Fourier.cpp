@@ -2,10 +2,9 @@
 
 #include "hlokit/kernels/Packing.h"
 #include "hlokit/kernels/Parallel.h"
+#include "hlokit/kernels/Twiddles.h"
 #include "hlokit/kernels/Vectors.h"
 #include "llvm/ADT/STLExtras.h"
-
-#include <numbers>
 
 // Cooley and Tukey's algorithm, in place. With radices 4 and 2, a line of 8 is laid out as
 // x0 x2 x4 x6 | x1 x3 x5 x7. The first stage transforms each half, and the second joins element j
@@ -46,21 +45,10 @@ struct Point {
   [[gnu::always_inline]] Point conjugate() const { return {re, -im}; }
 };
 
-/// `unitRoot(k, n)` for each k below `count`. Each is the product of two from short tables, which
-/// is much quicker than a sine and a cosine.
 template <typename T>
-std::vector<std::complex<T>> listRoots(int64_t count, int64_t n) {
-  int64_t period = count <= 64 ? 1 : std::sqrt(count);
-  std::vector<std::complex<double>> fine(period);
-  for (int64_t k = 0; k < period; ++k)
-    fine[k] = unitRoot(k, n);
-  std::vector<std::complex<T>> roots(count);
-  for (int64_t first = 0; first < count; first += period) {
-    std::complex<double> coarse = unitRoot(first, n);
-    for (int64_t k = 0; k < std::min(period, count - first); ++k)
-      roots[first + k] = std::complex<T>(coarse * fine[k]);
-  }
-  return roots;
+std::vector<std::complex<T>> rootsAs(int64_t count, int64_t n) {
+  std::vector<std::complex<double>> roots = listRoots(count, n);
+  return {roots.begin(), roots.end()};
 }
 
 /// A real line of 2 n numbers is transformed as n complex ones.
@@ -68,8 +56,8 @@ template <typename T>
 struct LinePlan {
   LinePlan(int64_t length, bool isReal, bool isInverse)
       : length(length), isReal(isReal), isInverse(isInverse), radices(radicesOf(length)),
-        roots(listRoots<T>(length, length)),
-        halfRoots(listRoots<T>(isReal ? length / 2 + 1 : 0, 2 * length)), places(length + 1) {
+        roots(rootsAs<T>(length, length)),
+        halfRoots(rootsAs<T>(isReal ? length / 2 + 1 : 0, 2 * length)), places(length + 1) {
     int64_t known = 1, span = length;
     for (int64_t radix : llvm::reverse(radices)) {
       span /= radix;
@@ -88,6 +76,8 @@ struct LinePlan {
   std::vector<int64_t> places;
   /// Whether points come, and go, with the two parts of each number side by side.
   bool isInputZipped = false, isOutputZipped = false;
+  /// Unless they are empty, the lines are as long as `chirp`, and are convolved.
+  llvm::ArrayRef<std::complex<T>> chirp, filter;
 };
 
 /// Transforms `x` into `out[0]`, `out[span]` and so on. Element q and element `radix - q` have
@@ -141,6 +131,39 @@ template <int knownRadix, typename P, typename T>
     }
 }
 
+template <typename P, typename T>
+[[gnu::always_inline]] inline void runStages(P *points, const LinePlan<T> &plan) {
+  int64_t span = 1;
+  for (int radix : plan.radices) {
+    if (radix == 4)
+      runStage<4>(points, plan, radix, span);
+    else if (radix == 2)
+      runStage<2>(points, plan, radix, span);
+    else if (radix == 3)
+      runStage<3>(points, plan, radix, span);
+    else if (radix == 5)
+      runStage<5>(points, plan, radix, span);
+    else
+      runStage<0>(points, plan, radix, span);
+    span *= radix;
+  }
+}
+
+/// The way back is another forward transform, in the memory after the points, read backwards.
+template <typename P, typename T>
+[[gnu::always_inline]] inline void convolveWithChirp(P *points, const LinePlan<T> &plan) {
+  int64_t length = plan.length;
+  P *second = points + length + 1;
+  for (size_t i = 0; i < plan.chirp.size(); ++i)
+    points[plan.places[i]] = points[plan.places[i]] * plan.chirp[i];
+  runStages(points, plan);
+  for (int64_t i = 0; i < length; ++i)
+    second[plan.places[i]] = points[i] * plan.filter[i];
+  runStages(second, plan);
+  for (size_t i = 0; i < plan.chirp.size(); ++i)
+    points[i] = second[i ? length - i : 0] * (plan.chirp[i] / T(length));
+}
+
 /// Goes between the half spectrum of a real line, and the spectrum of the complex line whose parts
 /// are its even and odd elements. Either way, point k comes from points k and `length - k`.
 template <typename P, typename T>
@@ -172,20 +195,10 @@ template <typename Isa, typename T>
     *z = {unzip<0>(z->re, z->im), unzip<1>(z->re, z->im)};
   if (plan.isReal && plan.isInverse)
     convertRealSpectrum(points, plan);
-  int64_t span = 1;
-  for (int radix : plan.radices) {
-    if (radix == 4)
-      runStage<4>(points, plan, radix, span);
-    else if (radix == 2)
-      runStage<2>(points, plan, radix, span);
-    else if (radix == 3)
-      runStage<3>(points, plan, radix, span);
-    else if (radix == 5)
-      runStage<5>(points, plan, radix, span);
-    else
-      runStage<0>(points, plan, radix, span);
-    span *= radix;
-  }
+  if (plan.chirp.empty())
+    runStages(points, plan);
+  else
+    convolveWithChirp(points, plan);
   if (plan.isReal && !plan.isInverse)
     convertRealSpectrum(points, plan);
   T scale = T(1) / (plan.length * (plan.isReal ? 2 : 1));
@@ -236,17 +249,17 @@ private:
 };
 
 template <typename T>
-void transformLinesAs(ElementType type, const View &from, const View &to, bool isInverse,
-                      llvm::function_ref<void()> checkCancelled) {
-  bool isReal = from.type != to.type;
-  int64_t length = (isInverse ? to : from).shape.back() / (isReal ? 2 : 1);
-  LinePlan<T> plan(length, isReal, isInverse);
+void transformLinesWith(LinePlan<T> plan, const View &from, const View &to,
+                        llvm::function_ref<void()> checkCancelled) {
+  ElementType type = sizeof(T) == 4 ? ElementType::F32 : ElementType::F64;
+  int64_t length = plan.length;
+  bool convolves = !plan.chirp.empty();
   auto kernel = withVectors([]<typename Isa>(Isa) -> void (*)(std::byte *, const LinePlan<T> &) {
     return Isa::template run<transformPoints<Isa, T>>;
   });
   LineLayout input(from, type, [&](int64_t i) { return plan.places[i]; });
   // The inverse is the forward transform read backwards.
-  LineLayout output(to, type, [&](int64_t i) { return isInverse && i ? length - i : i; });
+  LineLayout output(to, type, [&](int64_t i) { return plan.isInverse && i ? length - i : i; });
   plan.isInputZipped = input.isZipped;
   plan.isOutputZipped = output.isZipped;
 
@@ -255,11 +268,11 @@ void transformLinesAs(ElementType type, const View &from, const View &to, bool i
   parallelFor((lineCount + lanes - 1) / lanes, 1 + 512 / length, [&](int64_t begin, int64_t end) {
     thread_local Scratch scratch;
     thread_local OffsetTable inLines, inPoints;
-    std::byte *points = scratch.reserve(bytes);
+    std::byte *points = scratch.reserve(convolves ? 2 * bytes : bytes);
     for (int64_t first = begin * lanes; first < end * lanes; first += lanes) {
       checkCancelled();
       int64_t count = std::min(lanes, lineCount - first);
-      if (count < lanes)
+      if (count < lanes || convolves)
         std::memset(points, 0, bytes);
       copyScattered(input.lines(first, count, inLines), input.points(points, count, inPoints));
       kernel(points, plan);
@@ -268,76 +281,29 @@ void transformLinesAs(ElementType type, const View &from, const View &to, bool i
   });
 }
 
-/// `line[j] *= scale * factors[j]`.
-template <typename T>
-void turnLine(T *__restrict line, T scale, const T *__restrict factors, int64_t count) {
-  auto *parts = reinterpret_cast<typename T::value_type *>(line);
-  auto *w = reinterpret_cast<const typename T::value_type *>(factors);
-  for (int64_t j = 0; j < count; ++j) {
-    auto re = w[2 * j] * scale.real() - w[2 * j + 1] * scale.imag();
-    auto im = w[2 * j] * scale.imag() + w[2 * j + 1] * scale.real();
-    auto x = parts[2 * j], y = parts[2 * j + 1];
-    parts[2 * j] = x * re - y * im;
-    parts[2 * j + 1] = x * im + y * re;
-  }
-}
-
-/// Calls `action(line, index)` for each line of a dense complex array.
-template <typename Action>
-void forEachLine(const View &lines, Action action) {
-  int64_t length = lines.shape.back();
-  parallelFor(lines.size() / length, 1 + 16384 / length, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i)
-      if (lines.type == ElementType::C64)
-        action(lines.data<std::complex<float>>() + i * length, i);
-      else
-        action(lines.data<std::complex<double>>() + i * length, i);
-  });
-}
-
 } // namespace
-
-std::complex<double> unitRoot(int64_t k, int64_t n) {
-  int64_t quarters = (8 * k + n) / (2 * n);
-  std::complex<double> root = std::polar(1.0, -std::numbers::pi / 2 * (4 * k - quarters * n) / n);
-  for (quarters %= 4; quarters > 0; --quarters)
-    root = {root.imag(), -root.real()};
-  return root;
-}
 
 bool hasOnlySmallFactors(int64_t length) { return length == 1 || !radicesOf(length).empty(); }
 
 void transformLines(const View &from, const View &to, bool isInverse,
                     llvm::function_ref<void()> checkCancelled) {
+  bool isReal = from.type != to.type;
+  int64_t length = (isInverse ? to : from).shape.back() / (isReal ? 2 : 1);
   if (from.type == ElementType::F32 || from.type == ElementType::C64)
-    transformLinesAs<float>(ElementType::F32, from, to, isInverse, checkCancelled);
+    transformLinesWith(LinePlan<float>(length, isReal, isInverse), from, to, checkCancelled);
   else
-    transformLinesAs<double>(ElementType::F64, from, to, isInverse, checkCancelled);
+    transformLinesWith(LinePlan<double>(length, isReal, isInverse), from, to, checkCancelled);
 }
 
-void multiplyLines(const View &lines, const View &factors) {
-  forEachLine(lines, [&]<typename T>(T *line, int64_t) {
-    vectorized<turnLine<T>>()(line, 1, factors.data<T>(), lines.shape.back());
-  });
-}
-
-void applyTwiddles(const View &matrices, bool isInverse) {
-  int64_t columns = matrices.shape.back(), rows = matrices.shape[matrices.rank() - 2];
-  // The root for a * columns + b is the product of two, so two short tables give them all.
-  auto coarse = listRoots<double>(rows, rows), fine = listRoots<double>(columns, rows * columns);
-  auto root = [&](int64_t k) {
-    std::complex<double> turn = coarse[k / columns] * fine[k % columns];
-    return isInverse ? std::conj(turn) : turn;
+void transformLinesByChirp(const View &from, const View &to, const View &chirp, const View &filter,
+                           llvm::function_ref<void()> checkCancelled) {
+  auto transformAs = [&]<typename T>(T) {
+    LinePlan<T> plan(filter.size(), /*isReal=*/false, /*isInverse=*/false);
+    plan.chirp = {chirp.data<std::complex<T>>(), size_t(from.shape.back())};
+    plan.filter = {filter.data<std::complex<T>>(), size_t(filter.size())};
+    transformLinesWith(std::move(plan), from, to, checkCancelled);
   };
-  forEachLine(matrices, [&]<typename T>(T *line, int64_t index) {
-    constexpr int64_t piece = 32;
-    int64_t row = index % rows;
-    T factors[piece];
-    for (int64_t j = 0; j < std::min(piece, columns); ++j)
-      factors[j] = T(root(row * j));
-    for (int64_t j = 0; j < columns; j += piece)
-      vectorized<turnLine<T>>()(line + j, T(root(row * j)), factors, std::min(piece, columns - j));
-  });
+  from.type == ElementType::C64 ? transformAs(float()) : transformAs(double());
 }
 
 } // namespace hlokit

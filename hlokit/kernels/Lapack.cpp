@@ -1,9 +1,12 @@
 #include "hlokit/kernels/Lapack.h"
 
 #include "hlokit/kernels/Contraction.h"
+#include "hlokit/kernels/Triangular.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
+#include <cctype>
 #include <span>
 #include <vector>
 
@@ -92,6 +95,32 @@ void multiplyForLapack(int m, int n, int k, T alpha, BlasMatrix<T> a, BlasMatrix
            [] {});
 }
 
+/// `b = alpha inverse(a) b`, or the same from the right, for [m, n]. `forms` are BLAS's side,
+/// triangle, transposition and diagonal. Each is a lower solve from the left on reordered elements.
+template <typename T>
+void solveForLapack(std::array<char, 4> forms, int m, int n, T alpha, const T *aElements,
+                    int aStride, T *bElements, int bStride) {
+  auto is = [&](int which, char letter) { return std::toupper(forms[which]) == letter; };
+  bool isLeft = is(0, 'L'), keepsA = is(2, 'N') == isLeft, isLower = is(1, 'L') == keepsA;
+  BlasMatrix<T> a(aElements, aStride, keepsA ? 'N' : 'T'),
+      b(bElements, bStride, isLeft ? 'N' : 'T');
+  int64_t rows = isLeft ? m : n, columns = isLeft ? n : m;
+  auto at = [&](int64_t i) { return isLower ? i : rows - 1 - i; };
+  std::vector<double> lower(rows * rows), x(rows * columns);
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t k = 0; k <= i; ++k)
+      lower[i * rows + k] = a(at(i), at(k));
+    for (int64_t j = 0; j < columns; ++j)
+      x[i * columns + j] = alpha * b(at(i), j);
+  }
+  solveLower(BlasMatrix(lower.data(), 0).view({rows, rows}, {rows, 1}),
+             {.hasUnitDiagonal = is(3, 'U')},
+             BlasMatrix(x.data(), 0).view({rows, columns}, {columns, 1}), [] {});
+  for (int64_t j = 0; j < columns; ++j)
+    for (int64_t i = 0; i < rows; ++i)
+      b(at(i), j) = x[i * columns + j];
+}
+
 } // namespace
 
 // These take the place of the reference BLAS's, in which LAPACK would spend most of its time.
@@ -109,6 +138,20 @@ extern "C" void dgemm_(const char *aForm, const char *bForm, const int *m, const
                        const int *cStride, size_t, size_t) {
   multiplyForLapack<double>(*m, *n, *k, *alpha, {a, *aStride, *aForm}, {b, *bStride, *bForm}, *beta,
                             {c, *cStride});
+}
+
+extern "C" void strsm_(const char *side, const char *triangle, const char *form,
+                       const char *diagonal, const int *m, const int *n, const float *alpha,
+                       const float *a, const int *aStride, float *b, const int *bStride, size_t,
+                       size_t, size_t, size_t) {
+  solveForLapack({*side, *triangle, *form, *diagonal}, *m, *n, *alpha, a, *aStride, b, *bStride);
+}
+
+extern "C" void dtrsm_(const char *side, const char *triangle, const char *form,
+                       const char *diagonal, const int *m, const int *n, const double *alpha,
+                       const double *a, const int *aStride, double *b, const int *bStride, size_t,
+                       size_t, size_t, size_t) {
+  solveForLapack({*side, *triangle, *form, *diagonal}, *m, *n, *alpha, a, *aStride, b, *bStride);
 }
 
 int factorLu(ColumnMajor a, int32_t *pivots) {

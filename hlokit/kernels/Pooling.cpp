@@ -71,6 +71,9 @@ void reduceCumulatively(Reducer reducer, const View &from, const View &to) {
   Loop loop = reducerLoop(reducer, from.type);
   int64_t count = from.shape[1], inner = from.shape[2], rowBytes = inner * byteWidth(from.type);
   parallelFor(from.shape[0], 1 + 16384 / (count * inner), [&](int64_t begin, int64_t end) {
+    if (int64_t at = begin * count * rowBytes; inner == 1)
+      return runningLoop(reducer, from.type)(to.bytes + at, from.bytes + at, end - begin, count,
+                                             nullptr);
     for (int64_t outer = begin; outer < end; ++outer) {
       int64_t at = outer * count * rowBytes;
       std::memcpy(to.bytes + at, from.bytes + at, rowBytes);

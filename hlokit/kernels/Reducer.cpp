@@ -1,12 +1,11 @@
 #include "hlokit/kernels/Reducer.h"
 
+#include "hlokit/kernels/FloatRows.h"
 #include "hlokit/kernels/Math.h"
 #include "hlokit/kernels/Parallel.h"
 #include "hlokit/kernels/Scalars.h"
-#include "hlokit/kernels/Vectors.h"
 
 #include <cstring>
-#include <limits>
 #include <vector>
 
 namespace hlokit {
@@ -35,8 +34,10 @@ struct Combine {
   }
 };
 
+/// Rows that are shorter are reduced side by side.
 constexpr int lanes = 32;
 
+/// The compiler reorders integer arithmetic into vectors by itself.
 template <typename T, typename Function>
 void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
                 const void *initial) {
@@ -44,108 +45,40 @@ void reduceRows(void *__restrict out, const void *__restrict in, int64_t rows, i
   for (int64_t row = 0; row < rows; ++row) {
     const T *x = static_cast<const T *>(in) + row * length;
     T result = initial ? combine(*static_cast<const T *>(initial), x[0]) : x[0];
-    int64_t i = 1;
-    // The compiler reorders integer arithmetic by itself.
-    if (std::floating_point<T> && length >= lanes) {
-      T partial[lanes];
-      std::memcpy(partial, x, sizeof partial);
-      partial[0] = result;
-      for (i = lanes; i + lanes <= length; i += lanes)
-        for (int lane = 0; lane < lanes; ++lane)
-          partial[lane] = combine(partial[lane], x[i + lane]);
-      for (int lane = 0; lane < 8; ++lane)
-        partial[lane] = combine(combine(partial[lane], partial[lane + 8]),
-                                combine(partial[lane + 16], partial[lane + 24]));
-      for (int lane = 0; lane < 4; ++lane)
-        partial[lane] = combine(partial[lane], partial[lane + 4]);
-      result = combine(combine(partial[0], partial[2]), combine(partial[1], partial[3]));
-    }
-    for (; i < length; ++i)
+    for (int64_t i = 1; i < length; ++i)
       result = combine(result, x[i]);
     static_cast<T *>(out)[row] = result;
   }
 }
 
-/// Floats as unsigned integers, from the least extreme infinity on. The NaNs that would come before
-/// it wrap around, so that all NaNs are beyond all numbers.
-template <typename T, bool isMaximum>
-struct Extremeness {
-  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-  static constexpr Bits sign = Bits(1) << (8 * sizeof(T) - 1);
-  static constexpr Bits infinity = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
-
-  /// Makes the bits of floats ascend as signed integers, and undoes itself.
-  template <typename V>
-  [[gnu::always_inline]] static V ordered(V bits) {
-    return bits >= sign ? bits ^ (sign - 1) : bits;
-  }
-  template <typename V>
-  [[gnu::always_inline]] static V of(V bits) {
-    return isMaximum ? ordered(bits) - ~infinity : infinity - ordered(bits);
-  }
-  [[gnu::always_inline]] static T number(Bits key) {
-    return std::bit_cast<T>(ordered<Bits>(isMaximum ? key + ~infinity : infinity - key));
-  }
-};
-
-template <typename Bits, int count>
-[[gnu::always_inline]] inline Bits largestLane(Vector<Bits, count> vector) {
-  if constexpr (count == 1) {
-    return vector[0];
-  } else {
-    Vector<Bits, count / 2> halves[2];
-    std::memcpy(halves, &vector, sizeof(vector));
-    return largestLane<Bits, count / 2>(halves[0] > halves[1] ? halves[0] : halves[1]);
-  }
-}
-
-/// The same for the maximum or minimum of floats. As one of integers it may be found in any order,
-/// and the last vector may overlap the one before.
-template <typename Isa, typename T, Reducer reducer>
-[[gnu::always_inline]] inline void reduceRowsToExtremes(void *out, const void *in, int64_t rows,
-                                                        int64_t length, const void *initial) {
-  using Keys = Extremeness<T, reducer == Reducer::Maximum>;
-  using Bits = typename Keys::Bits;
-  constexpr int width = Isa::bytes / sizeof(T);
-  using V = Vector<Bits, width>;
-  for (int64_t row = 0; row < rows; ++row) {
-    const std::byte *x = static_cast<const std::byte *>(in) + row * length * sizeof(T);
-    Bits key = 0;
-    if (length < width) {
-      for (int64_t i = 0; i < length; ++i)
-        key = std::max(key, Keys::of(loadUnaligned<Bits>(x + i * sizeof(T))));
-    } else {
-      V keys = Keys::of(loadUnaligned<V>(x + (length - width) * sizeof(T)));
-#pragma GCC unroll 2
-      for (int64_t i = 0; i < length - width; i += width) {
-        V next = Keys::of(loadUnaligned<V>(x + i * sizeof(T)));
-        keys = next > keys ? next : keys;
-      }
-      key = largestLane<Bits, width>(keys);
-    }
-    T result = Keys::number(key);
-    static_cast<T *>(out)[row] =
-        Combine<reducer, T>()(initial ? *static_cast<const T *>(initial) : result, result);
+template <typename T, typename Function>
+void accumulateRows(void *__restrict out, const void *__restrict in, int64_t rows, int64_t length,
+                    const void *) {
+  const T *from = static_cast<const T *>(in);
+  T *to = static_cast<T *>(out);
+  for (int64_t row = 0; row < rows; ++row, from += length, to += length) {
+    T sum = to[0] = from[0];
+    for (int64_t i = 1; i < length; ++i)
+      to[i] = sum = Function()(sum, from[i]);
   }
 }
 
 struct Loops {
   Loop pairs = nullptr;
-  RowLoop rows = nullptr;
+  RowLoop rows = nullptr, running = nullptr;
 };
 
 template <Reducer reducer, typename T>
 Loops loopsOn() {
   using Function = Combine<reducer, T>;
-  if constexpr (std::floating_point<T> &&
-                (reducer == Reducer::Maximum || reducer == Reducer::Minimum))
-    return {loopOn<T>(Function()), withVectors([]<typename Isa>(Isa) -> RowLoop {
-              return Isa::template run<reduceRowsToExtremes<Isa, T, reducer>>;
-            })};
+  Loops loops{.pairs = loopOn<T>(Function()), .running = accumulateRows<T, Function>};
+  if constexpr (std::floating_point<T>)
+    loops.rows = floatRowLoop<T>(reducer);
   else if constexpr (!ComplexNumber<T>)
-    return {loopOn<T>(Function()), vectorized<reduceRows<T, Function>>()};
+    loops.rows = vectorized<reduceRows<T, Function>>();
   else
-    return {loopOn<T>(Function()), reduceRows<T, Function>};
+    loops.rows = reduceRows<T, Function>;
+  return loops;
 }
 
 Loops loopsOf(Reducer reducer, ElementType type) {
@@ -265,6 +198,8 @@ std::vector<std::byte> shortenColumns(Loop loop, int width, const std::byte *fro
 Loop reducerLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).pairs; }
 
 RowLoop rowLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).rows; }
+
+RowLoop runningLoop(Reducer reducer, ElementType type) { return loopsOf(reducer, type).running; }
 
 void reduce(Reducer reducer, ElementType type, const void *from, int64_t outer, int64_t count,
             int64_t inner, const void *initial, void *to) {

@@ -25,4 +25,8 @@ using RowLoop = void (*)(void *out, const void *in, int64_t rows, int64_t length
 
 RowLoop rowLoop(Reducer reducer, ElementType type);
 
+/// Writes as many elements as it reads: each is the reduction of its row up to there. It takes no
+/// `initial`.
+RowLoop runningLoop(Reducer reducer, ElementType type);
+
 } // namespace hlokit

@@ -32,6 +32,10 @@ struct MultiplyAdd {
   [[gnu::always_inline]] float operator()(float a, float b, float c) const { return a * b + c; }
 };
 
+struct SubtractMultiply {
+  [[gnu::always_inline]] float operator()(float a, float b, float c) const { return (a - b) * c; }
+};
+
 /// With a reciprocal that is a little too large, an exact quotient stays at or above its integer,
 /// and no other quotient of 32 bits reaches the next.
 template <typename T, bool isRemainder>
@@ -126,6 +130,8 @@ Loop mergedLoop(Loop inner, Loop outer) {
   using enum Reducer;
   static const std::array<Loop, 3> table[] = {
       {reducerLoop(Multiply, F32), reducerLoop(Add, F32), vectorLoop<float>(MultiplyAdd())},
+      {loopOf(Arithmetic::Subtract, F32), reducerLoop(Multiply, F32),
+       vectorLoop<float>(SubtractMultiply())},
       {reducerLoop(Add, U32), reducerLoop(Add, U32), vectorLoop<uint32_t>(AddThree())},
       {rotateLoop(), reducerLoop(Xor, U32), vectorLoop<uint32_t>(RotateXor())},
       {narrowFloat(BF16).loop, widenFloat(BF16).loop, roundingLoop(BF16)},
@@ -145,6 +151,7 @@ const LoopsOnScalars *onScalars(Loop loop) {
       {loopOf(Subtract, F32), formsOf<float, std::minus<float>, 1, 2>()},
       {loopOf(Divide, F32), formsOf<float, std::divides<float>, 1, 2>()},
       {vectorLoop<float>(MultiplyAdd()), formsOf<float, MultiplyAdd, 1, 2, 4, 5, 6>()},
+      {vectorLoop<float>(SubtractMultiply()), formsOf<float, SubtractMultiply, 1, 2, 4, 5, 6>()},
       {reducerLoop(Reducer::Add, U32), formsOf<uint32_t, std::plus<uint32_t>, 1, 2>()},
       {loopOf(Divide, I32), onlyForm(2, vectorized<divideByScalar<int32_t, false>>())},
       {loopOf(Divide, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, false>>())},

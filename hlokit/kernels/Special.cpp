@@ -1,6 +1,7 @@
 #include "hlokit/kernels/Special.h"
 
 #include "hlokit/kernels/Cast.h"
+#include "hlokit/kernels/Elementwise.h"
 #include "hlokit/kernels/Math.h"
 #include "hlokit/kernels/Scalars.h"
 
@@ -206,7 +207,10 @@ Loop algebraicLoop(Special operation) {
   } else {
     if (operation == Special::Conjugate)
       return scalarLoop<T>([](T x) { return x; });
-    if constexpr (!std::signed_integral<T>)
+    if constexpr (std::floating_point<T>)
+      if (operation == Special::Square)
+        return fixedPowerLoop(2, sizeof(T) == 4 ? ElementType::F32 : ElementType::F64);
+    if constexpr (std::unsigned_integral<T>)
       if (operation == Special::Square)
         return loopOn<T>([](T x) -> T { return x * x; });
     if constexpr (std::integral<T>)

@@ -138,7 +138,7 @@ void hopefulLoop(void *out, const void *a, const void *, const void *, int64_t c
 }
 
 [[gnu::always_inline]] inline bool isPositiveNormal(float x) {
-  return (x >= std::numeric_limits<float>::min()) & (x <= std::numeric_limits<float>::max());
+  return std::bit_cast<uint32_t>(x) - 0x00800000 < 0x7f000000;
 }
 
 [[gnu::always_inline]] inline float ordinaryLog(float x) { return math::detail::scaledLog(x, 0); }

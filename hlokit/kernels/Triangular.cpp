@@ -25,14 +25,15 @@ void addScaledRow(T *__restrict to, T factor, const T *__restrict row, int64_t c
 }
 
 /// A solve and a factorisation both take from each row a combination of the finished rows above it.
-template <typename T>
+template <typename T, typename Coefficient>
 struct Elimination {
   ElementType type;
   T *rows;
   int64_t height, length;
   /// Whether a row is left alone before the diagonal.
   bool isUpper;
-  llvm::function_ref<T(int64_t row, int64_t earlier)> coefficient;
+  /// Of a row and an earlier one.
+  Coefficient coefficient;
   /// Stops the elimination by returning false.
   llvm::function_ref<bool(int64_t row)> finish;
 
@@ -105,7 +106,8 @@ void solveLower(const View &a, TriangularForm form, const View &b,
           x[i * length + j] /= diagonal;
       return true;
     };
-    Elimination<T>{b.type, x, n, length, false, coefficient, divide}.run(checkCancelled);
+    Elimination<T, decltype(coefficient)>{b.type, x, n, length, false, coefficient, divide}.run(
+        checkCancelled);
   });
 }
 
@@ -129,7 +131,8 @@ void factorCholesky(const View &a, int32_t *failures, llvm::function_ref<void()>
         row[j] /= root;
       return true;
     };
-    Elimination<T>{a.type, u, n, n, true, coefficient, divide}.run(checkCancelled);
+    Elimination<T, decltype(coefficient)>{a.type, u, n, n, true, coefficient, divide}.run(
+        checkCancelled);
   });
 }
 

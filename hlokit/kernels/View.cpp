@@ -1,5 +1,6 @@
 #include "hlokit/kernels/View.h"
 
+#include "hlokit/kernels/Packing.h"
 #include "hlokit/kernels/Parallel.h"
 #include "hlokit/kernels/Transposing.h"
 #include "llvm/ADT/STLExtras.h"
@@ -256,6 +257,34 @@ void copyRange(const T *from, T *to, llvm::ArrayRef<int64_t> shape, const int64_
   }
 }
 
+/// Where a block of the last two dimensions is too small to pay for the walk to it, more
+/// dimensions make up a row, and a table gives the places of its elements.
+void copyByTables(const View &from, const View &to, const Dims &shape, Dims fromStrides,
+                  Dims toStrides) {
+  constexpr int64_t mostColumns = 4096, elementsAtOnce = 1 << 15;
+  for (int64_t &stride : llvm::concat<int64_t>(fromStrides, toStrides))
+    stride *= byteWidth(from.type);
+  size_t split = shape.size();
+  int64_t columns = 1;
+  while (split > 1 && columns * shape[split - 1] <= mostColumns)
+    columns *= shape[--split];
+  llvm::ArrayRef<int64_t> sizes = shape;
+  int64_t height = elementsAtOnce / std::max<int64_t>(columns, 32);
+  parallelFor(product(sizes) / columns, height, [&](int64_t begin, int64_t end) {
+    thread_local OffsetTable tables[2][2];
+    for (int64_t count = 0; begin < end; begin += count) {
+      count = std::min(height, end - begin);
+      auto matrix = [&](const View &view, llvm::ArrayRef<int64_t> strides, OffsetTable *table) {
+        return ScatteredMatrix{
+            view.type, view.bytes,
+            table[0].list(sizes.take_front(split), strides.take_front(split), begin, count),
+            table[1].list(sizes.drop_front(split), strides.drop_front(split), 0, columns)};
+      };
+      copyScattered(matrix(from, fromStrides, tables[0]), matrix(to, toStrides, tables[1]));
+    }
+  });
+}
+
 } // namespace
 
 int64_t product(llvm::ArrayRef<int64_t> sizes) {
@@ -307,6 +336,9 @@ void copy(const View &from, const View &to) {
     for (Dims *dims : {&shape, &fromStrides, &toStrides})
       std::swap((*dims)[across], dims->end()[-2]);
   int64_t size = product(shape), unit = across + 1 < shape.size() ? tileSide * shape.back() : 1;
+  if (shape.size() > 2 && shape.back() * shape.end()[-2] < 64 && size > 4096 &&
+      !isComplex(from.type))
+    return copyByTables(from, to, shape, fromStrides, toStrides);
   withBitsOf(from.type, [&]<typename T>(T) {
     constexpr int64_t elementsPerTask = (1 << 17) / sizeof(T);
     parallelFor((size + unit - 1) / unit, elementsPerTask / unit, [&](int64_t begin, int64_t end) {

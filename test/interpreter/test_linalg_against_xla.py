@@ -1,5 +1,6 @@
 """The custom calls that JAX writes for linear algebra and for an approximate top k."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -37,6 +38,16 @@ def test_factorizations(compare_with_xla, dtype):
         ]
 
     compare_with_xla(factor, matrices(0, dtype, 2, 4, 4), matrices(1, dtype, 2, 6, 3), tolerance=TOLERANCES[dtype])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(150, 150), (70, 200), (200, 70)])
+def test_factors_of_matrices_that_lapack_takes_in_blocks(dtype, shape):
+    x = matrices(0, dtype, *shape)
+    with jax.enable_x64():
+        text = jax.jit(jax.scipy.linalg.lu).lower(x).as_text()
+    permutation, lower, upper = hlokit.parse(text).run(x)
+    np.testing.assert_allclose(permutation @ lower @ upper, x, rtol=0, atol=500 * np.finfo(dtype).eps)
 
 
 def test_singular_empty_and_undefined_matrices(compare_with_xla):

@@ -16,7 +16,9 @@ TYPES = [("f4", "f4"), ("f8", "f8"), (ml_dtypes.bfloat16, "f4"), ("f2", "f4"), (
 # Batch, rows, columns and terms.
 PRODUCTS = [(1, 59, 77, 403), (1, 1, 1030, 301), (1, 5, 43, 1701), (70, 3, 5, 7), (33, 1, 1, 45), (1, 2, 1, 33001)]
 # Lines, and the lengths that are transformed.
-TRANSFORMS = [(37, 96), (19, 2 * 7 * 61), (5, 375), (9, 134), (1, 1009), (1, 6000), (2, 4099), (3, 18, 35), (1, 67, 40)]
+TRANSFORMS = [(37, 96), (19, 2 * 7 * 61), (5, 375), (1, 6000), (3, 18, 35)]
+# With a large prime factor, in few lines and in many.
+TRANSFORMS += [(9, 134), (1, 1009), (2, 4099), (1, 67, 40), (37, 1009), (3, 71, 67)]
 
 
 def type_of(shape, dtype):

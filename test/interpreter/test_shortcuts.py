@@ -110,8 +110,44 @@ def test_a_result_does_not_depend_on_unusual_neighbours(function):
 def test_transposes_around_the_sides_of_tiles(dtype):
     rng, sides = np.random.default_rng(0), (3, 4, 7, 8, 15, 16, 37)
     xs = [rng.integers(0, 200, (2, rows, columns)).astype(dtype) for rows in sides for columns in sides]
-    for got, x in zip(run(lambda *xs: [x.swapaxes(1, 2) for x in xs], *xs), xs, strict=True):
+    for got, x in zip(run(lambda *xs: [each.swapaxes(1, 2) for each in xs], *xs), xs, strict=True):
         np.testing.assert_array_equal(got, x.swapaxes(1, 2))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_copies_of_many_short_dimensions(seed):
+    rng = np.random.default_rng(seed)
+    dtype = rng.choice(["bool", "uint8", "float16", "float32", "float64", "complex64"])
+    shape = [rng.choice([200, 5000]), *rng.integers(2, 6, 4)]
+    x, order = rng.integers(0, 100, shape).astype(dtype), rng.permutation(5)
+    expect_as_xla(lambda x: (x.transpose(order), x[:, ::-1, 1:], jnp.broadcast_to(x[:, :, :1], shape)), x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_sums_and_products_of_rows_around_the_lengths_of_vectors(dtype):
+    rng = np.random.default_rng(0)
+    xs = [rng.choice([-2, -1, -0.5, 0.5, 1, 2], (5, length)).astype(dtype) for length in range(1, 101)]
+    expect_as_xla(lambda *xs: [(x.sum(1), x.prod(1)) for x in xs], *xs)
+    zeros = np.full((3, 55), -0.0, dtype)
+    (sums,) = run(lambda x: lax.reduce(x, jnp.array(-0.0, dtype), lambda a, b: a + b, [1]), zeros)
+    assert np.signbit(sums).all()
+
+
+@pytest.mark.parametrize("shape", [(9000, 33), (3000, 96), (70, 5001)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_sums_of_squares(shape, axis):
+    # Small integers, whose sums are exact in any order.
+    x, y = np.random.default_rng(0).integers(-5, 6, (2, *shape)).astype("float32")
+
+    def total(x):
+        return jnp.square(x).sum(axis, keepdims=True)
+
+    expect_as_xla(total, x)
+    expect_as_xla(lambda x, y: total(x - y), x, y)
+    expect_as_xla(lambda x, y: (total(x), x * x, (y * y).max(axis)), x, y)
+    expect_as_xla(lambda x, y: (total(x + y), (x + y - x[:1]) * y[:, :1]), x, y)
+    expect_as_xla(lambda x: (x - x.max(axis, keepdims=True)) * total(x - x.max(axis, keepdims=True)), x)
+    expect_as_xla(lambda x, y: total(jnp.broadcast_to(x[:, :1], shape)) + y, x, y)
 
 
 def test_a_loss_is_finished_after_its_gradient():
@@ -210,6 +246,7 @@ def test_factorizations_that_are_large_enough_for_blocks(dtype):
 @pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
 def test_on_older_processors(instruction_set):
     names = "exp_near integers_divide rounded_before in_a_loop short_rows any_position narrow_float neighbours of_tiles"
+    names += " of_vectors of_squares"
     chosen = names.replace(" ", " or ")
     files = [__file__, Path(__file__).with_name("test_fusion.py")]
     environment = {**os.environ, "HLOKIT_ISA": instruction_set}

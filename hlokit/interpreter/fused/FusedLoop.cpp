@@ -117,6 +117,9 @@ FusedLoop::FusedLoop(ArrayRef<ElementType> inputTypes, ArrayRef<Stage> stages,
     if (value >= inputCount)
       instructions[value - inputCount].result = index;
 
+  if (tapped >= 0 && tapped < inputCount)
+    lastReaders[tapped] = instructions.size();
+
   auto widths = llvm::map_to_vector<32>(types, byteWidth);
   llvm::sort(widths);
   widestElement = widths.back();
@@ -155,6 +158,8 @@ void FusedLoop::chooseLoops(Pass &pass) const {
         pass.sources[value].isScalar = false;
   };
   needWholeTiles(resultValues);
+  if (tapped >= 0)
+    needWholeTiles(tapped);
   pass.instructions.assign(instructions.begin(), instructions.end());
   for (Instruction &instruction : pass.instructions) {
     unsigned mask = 0;
@@ -242,8 +247,11 @@ void FusedLoop::runRange(const Pass &pass, int64_t begin, int64_t end) const {
       instruction.loop(out, values[a], values[b], values[c], count, instruction.parameter);
       *next++ = out;
     }
-    if (pass.tap)
+    if (pass.tap) {
+      if (lookahead)
+        lookahead->advance(count);
       pass.tap(static_cast<const std::byte *>(values[tapped]), count);
+    }
     for (size_t i = 0; i < resultValues.size(); ++i)
       if (auto [bytes, width, isDirect] = pass.targets[i]; !isDirect)
         std::memmove(bytes + first * width, values[resultValues[i]], count * width);

@@ -20,7 +20,7 @@ public:
     llvm::SmallVector<int, 3> operands;
   };
 
-  /// `tapped` is the stage's value that `runTapped` shows, or else negative.
+  /// `tapped` is the value that `runTapped` shows, or else negative.
   FusedLoop(llvm::ArrayRef<ElementType> inputTypes, llvm::ArrayRef<Stage> stages,
             llvm::ArrayRef<int> results, int tapped = -1);
 

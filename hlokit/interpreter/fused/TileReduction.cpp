@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/fused/TileReduction.h"
 
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/FloatRows.h"
 
 #include <cstring>
 
@@ -49,7 +50,7 @@ Tensor TileReduction::run(const FusedLoop &loop, MutableArrayRef<Tensor> inputs,
   int64_t width = byteWidth(type);
   Tensor result = Tensor::allocate(type, resultShape);
   if (reducesRows) {
-    RowLoop reduceRows = rowLoop(reducer, type);
+    RowLoop reduceRows = squares ? sumOfSquaresLoop() : rowLoop(reducer, type);
     std::byte *next = result.bytes;
     int64_t done = 0;
     loop.runTapped(inputs, shape, results, columns, [&](const std::byte *tile, int64_t count) {
@@ -71,11 +72,15 @@ Tensor TileReduction::run(const FusedLoop &loop, MutableArrayRef<Tensor> inputs,
   int64_t height = std::clamp<int64_t>(partialBytes / width / columns, 1, rows);
   Tensor partial = Tensor::allocate(type, height * columns);
   int64_t length = partial.size(), done = 0;
+  if (squares)
+    std::memset(partial.bytes, 0, length * width);
   loop.runTapped(inputs, shape, results, columns, [&](const std::byte *tile, int64_t count) {
     for (int64_t part = 0; count > 0; count -= part, done += part, tile += part * width) {
       part = std::min(count, length - done % length);
       std::byte *sums = partial.bytes + done % length * width;
-      if (done < length)
+      if (squares)
+        addSquares(reinterpret_cast<float *>(sums), reinterpret_cast<const float *>(tile), part);
+      else if (done < length)
         std::memcpy(sums, tile, part * width);
       else
         combine(sums, sums, tile, nullptr, part, 0);

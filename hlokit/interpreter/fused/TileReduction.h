@@ -20,6 +20,8 @@ struct TileReduction {
   Dims resultShape;
   int64_t rows, columns;
   bool reducesRows;
+  /// Whether a sum of F32 squares the tapped value first.
+  bool squares = false;
 };
 
 } // namespace hlokit

@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/ir/Ops.h"
 #include "hlokit/kernels/Fourier.h"
+#include "hlokit/kernels/Twiddles.h"
 
 #include <bit>
 
@@ -126,9 +127,11 @@ private:
     });
 
     FourierTransform forward{call, complexType, false}, backward{call, complexType, true};
+    forward.complexLines(filter, filter);
+    if (fitsLanes(from, 2 * size))
+      return transformLinesByChirp(from, to, chirp, filter, [&] { call.checkCancelled(); });
     Tensor lines = zeroExtended(from, size);
     multiplyLines(lines, chirp);
-    forward.complexLines(filter, filter);
     forward.complexLines(lines, lines);
     multiplyLines(lines, filter);
     backward.complexLines(lines, lines);

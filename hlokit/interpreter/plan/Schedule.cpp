@@ -1,6 +1,7 @@
 #include "hlokit/interpreter/plan/StepGraph.h"
 
 #include "hlokit/interpreter/fused/TileReduction.h"
+#include "hlokit/kernels/Elementwise.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -157,8 +158,13 @@ std::vector<bool> joinReductions(const StepGraph &graph, MutableArrayRef<Group> 
       continue;
     group->reducingNode = index;
     isMoved[index] = true;
-    if (useCounts[node.operands[0]] == 1)
-      llvm::erase(group->results, node.operands[0]);
+    if (useCounts[node.operands[0]] > 1)
+      continue;
+    llvm::erase(group->results, node.operands[0]);
+    const StepGraph::Node &last = graph.nodes[group->nodes.back()];
+    group->reduction->squares = group->reduction->reducer == Reducer::Add &&
+                                last.results[0] == node.operands[0] &&
+                                last.loop == fixedPowerLoop(2, ElementType::F32);
   }
   return isMoved;
 }
@@ -186,7 +192,9 @@ SmallVector<Operation *, 1> replaceByStep(StepGraph &graph, const Group &group) 
   if (group.reduction) {
     const StepGraph::Node &reducing = graph.nodes[group.reducingNode];
     ops.insert(reducing.op);
-    last.step = [loop = fuse(graph, inputs, nodes, group.results, reducing.operands[0]),
+    bool squares = group.reduction->squares;
+    int tapped = (squares ? last : reducing).operands[0];
+    last.step = [loop = fuse(graph, inputs, nodes.drop_back(squares), group.results, tapped),
                  reduction = *group.reduction,
                  shape = graph.shapeOf(reducing.operands[0])](Call &call) {
       call.results.back() = reduction.run(loop, call.operands, shape, call.results.drop_back());
