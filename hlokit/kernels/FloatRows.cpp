@@ -31,28 +31,27 @@ void reduceRowsInLanes(void *__restrict out, const void *__restrict in, int64_t 
   T start = initial ? *static_cast<const T *>(initial) : T(isProduct ? 1.0 : -0.0);
   for (int64_t row = 0; row < rows; ++row) {
     const std::byte *x = static_cast<const std::byte *>(in) + row * length * sizeof(T);
-    int64_t i = 0;
-    auto next = [&]<typename V>(V) __attribute__((always_inline)) {
+    auto at = [x]<typename V>(V, int64_t i) __attribute__((always_inline)) {
       V value = loadUnaligned<V>(x + i * sizeof(T));
-      i += sizeof(V) / sizeof(T);
       return squares ? value * value : value;
     };
     T result = start;
+    int64_t i = 0;
     if (length >= 32) {
-      Long even = next(Long()), odd = next(Long());
-      while (i + 32 <= length) {
-        even = combine(even, next(Long()));
-        odd = combine(odd, next(Long()));
+      Long even = at(Long(), 0), odd = at(Long(), 16);
+      for (i = 32; i + 32 <= length; i += 32) {
+        even = combine(even, at(Long(), i));
+        odd = combine(odd, at(Long(), i + 16));
       }
-      if (i + 16 <= length)
-        even = combine(even, next(Long()));
+      for (; i + 16 <= length; i += 16)
+        even = combine(even, at(Long(), i));
       Short sums = foldLanes<T, 16, 4>(combine(even, odd), combine);
-      while (i + 4 <= length)
-        sums = combine(sums, next(Short()));
+      for (; i + 4 <= length; i += 4)
+        sums = combine(sums, at(Short(), i));
       result = combine(start, foldLanes<T, 4, 1>(sums, combine)[0]);
     }
-    while (i < length)
-      result = combine(result, next(T()));
+    for (; i < length; ++i)
+      result = combine(result, at(T(), i));
     static_cast<T *>(out)[row] = result;
   }
 }

@@ -18,7 +18,8 @@ public:
 
   /// `amount` is in any unit of time, such as elements that a simple loop has done.
   void advance(int64_t amount) {
-    if ((work += amount) >= nextFetch)
+    work += amount;
+    if (work >= nextFetch)
       fetch();
   }
 

@@ -18,13 +18,13 @@ std::optional<Chain> alongKept(const StepGraph &graph, int index, unsigned posit
     if (size > 1 && !llvm::is_contained(reduced, dimension)) {
       chain.sizes.push_back(size);
       places.push_back({int(dimension), 1});
-    } else if (isa<ConcatenateOp>(node.op) && llvm::is_contained(reduced, dimension)) {
-      break;
-    } else if (size > 1 && isa<ReduceOp>(node.op) &&
-               chain.seedSize / product(chain.sizes) < hugeSize) {
-      // Blocks of columns are slow to read, so they are only taken to save much memory.
-      break;
+      continue;
     }
+    bool isJoined = isa<ConcatenateOp>(node.op) && llvm::is_contained(reduced, dimension);
+    // Blocks of columns are slow to read, so they are only taken to save much memory.
+    if (isJoined ||
+        (size > 1 && isa<ReduceOp>(node.op) && chain.seedSize / product(chain.sizes) < hugeSize))
+      break;
   }
   std::optional<NodePlaces> found = followAxes(graph, node, chain.sizes, position, places);
   if (places.empty() || !found)
