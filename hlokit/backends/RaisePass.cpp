@@ -14,6 +14,13 @@ namespace hlokit {
 
 namespace {
 
+bool holdsCatalogueOperation(ModuleOp module) {
+  auto stopAtOne = [](stablehlo::CompositeOp op) {
+    return catalogue::isValid(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return module.walk(stopAtOne).wasInterrupted();
+}
+
 class RaiseComposites : public impl::RaiseCompositesPassBase<RaiseComposites> {
 public:
   using RaiseCompositesPassBase::RaiseCompositesPassBase;
@@ -27,6 +34,7 @@ public:
     if (failed(loadedPatterns) || failed(loadedProfile))
       return failure();
     patterns = std::move(*loadedPatterns);
+    areExamplesRaised = false;
     profile = std::move(loadedProfile->rules);
     for (const ProfileRule &rule : profile)
       options.renamed.insert(rule.name);
@@ -48,7 +56,11 @@ public:
       };
       raisePatterns(&UserPattern::asWritten);
       raising::raiseOperations(module, options);
-      raisePatterns(&UserPattern::onCatalogue);
+      if (!patterns.empty() && holdsCatalogueOperation(module)) {
+        if (!std::exchange(areExamplesRaised, true))
+          raising::raiseWithinExamples(patterns);
+        raisePatterns(&UserPattern::onCatalogue);
+      }
       applyProfile(profile, module, [&](auto op, const ProfileRule &rule, StringRef objection) {
         if (explain)
           emitRemark(op.getLoc(), op.getName() +
@@ -86,6 +98,7 @@ private:
   std::vector<raising::PatternModule> patternModules;
   raising::RaiseOptions options;
   std::vector<UserPattern> patterns;
+  bool areExamplesRaised = false;
   ProfileRules profile;
 };
 

@@ -36,6 +36,9 @@ mlir::FailureOr<std::vector<UserPattern>> loadPatterns(llvm::ArrayRef<std::strin
                                                        llvm::ArrayRef<PatternModule> modules,
                                                        mlir::MLIRContext *context);
 
+/// Gives each pattern its form on the catalogue, where that differs or was written so.
+void raiseWithinExamples(llvm::MutableArrayRef<UserPattern> patterns);
+
 /// Replaces each occurrence of `example` by a composite, except in the decompositions of finished
 /// composites and of its own. With `explain`, remarks say where, and what was wrong with near
 /// misses.

@@ -58,7 +58,7 @@ Value storedFactor(OpOperand &operand) {
 
 /// The value of a constant op of any dialect, as a tensor attribute.
 ElementsAttr constantValue(Operation *op) {
-  if (!op || !op->hasTrait<OpTrait::ConstantLike>())
+  if (!op || op->getNumOperands() || !op->hasTrait<OpTrait::ConstantLike>())
     return nullptr;
   Attribute value = op->getAttr(op->hasAttr("value") ? "value" : "shape");
   if (isa_and_present<IntegerAttr, FloatAttr>(value))
@@ -107,6 +107,13 @@ DeclaredType declaredTypeOf(Type leaf, Quantized as) {
   return {*stored, RankedTensorType::get(shaped.getShape(), element)};
 }
 
+DeclaredType Program::declared(Type leaf, Quantized as) {
+  auto found = declaredTypes.find({leaf, as});
+  if (found == declaredTypes.end())
+    found = declaredTypes.try_emplace({leaf, as}, declaredTypeOf(leaf, as)).first;
+  return found->second;
+}
+
 const Plan &Program::requestFunction(func::FuncOp function) {
   Plan *&plan = functions[function];
   if (!plan) {
@@ -144,6 +151,11 @@ const Plan &Program::planSingleOp(Operation *op) {
 void PlanBuilder::addRegion(Region &region) {
   if (!region.hasOneBlock())
     fail(region.empty() ? "has no body to run" : "has several blocks, which is not supported");
+  // Most ops make one of each, and growing would copy them all.
+  size_t count = region.front().getOperations().size() + region.getNumArguments();
+  graph.values.reserve(count + count / 4);
+  graph.nodes.reserve(count);
+  scope.reserve(count);
   for (BlockArgument argument : region.getArguments())
     llvm::append_range(graph.arguments, scope[argument] = addValues(argument.getType()));
   graph.results = addBlock(region.front());
@@ -190,7 +202,7 @@ Body PlanBuilder::planRegion(Region &region) {
 }
 
 ElementType PlanBuilder::typeOf(Value value) const {
-  return declaredTypeOf(value.getType(), quantized).element;
+  return program.declared(value.getType(), quantized).element;
 }
 
 int PlanBuilder::addValue(DeclaredType type) {
@@ -207,7 +219,7 @@ int PlanBuilder::addConstant(Tensor tensor, RankedTensorType shape) {
 StepGraph::Values PlanBuilder::addValues(TypeRange types, Quantized as) {
   Values values;
   for (Type leaf : leavesOf(types))
-    values.push_back(addValue(declaredTypeOf(leaf, as)));
+    values.push_back(addValue(program.declared(leaf, as)));
   return values;
 }
 
@@ -219,7 +231,7 @@ StepGraph::Values PlanBuilder::lookUp(Value value) {
     if (found == program.constants.end())
       found = program.constants.try_emplace(attribute, Tensor::fromAttribute(attribute)).first;
     // The integers of a quantized constant may differ in signedness from its storage type.
-    DeclaredType type = declaredTypeOf(value.getType());
+    DeclaredType type = program.declared(value.getType());
     Tensor tensor = found->second;
     if (bitWidth(tensor.type) == bitWidth(type.element))
       tensor.type = type.element;
@@ -246,7 +258,7 @@ void PlanBuilder::defineResults(ArrayRef<int> leaves) {
     Values values;
     for (Type leaf : leavesOf(result.getType())) {
       int value = leaves.consume_front();
-      DeclaredType known = graph.values[value].type, promised = declaredTypeOf(leaf);
+      DeclaredType known = graph.values[value].type, promised = program.declared(leaf);
       bool isImplied =
           known.element == promised.element &&
           (!promised.shape || (known.shape && known.shape.getShape() == promised.shape.getShape()));

@@ -27,6 +27,8 @@ private:
   /// Only queues the function, so that long chains of calls take no stack.
   const Plan &requestFunction(mlir::func::FuncOp function);
   void planRequested();
+  /// `declaredTypeOf`, worked out once for each type.
+  DeclaredType declared(mlir::Type leaf, Quantized as = Quantized::Stored);
 
   const UserKernels &kernels;
   const bool keepsComposites;
@@ -35,6 +37,7 @@ private:
   std::vector<mlir::func::FuncOp> requested;
   llvm::DenseMap<mlir::Operation *, int> inlinedSizes;
   llvm::DenseMap<mlir::Attribute, Tensor> constants;
+  llvm::DenseMap<std::pair<mlir::Type, Quantized>, DeclaredType> declaredTypes;
   mlir::SymbolTableCollection symbols;
 };
 

@@ -277,12 +277,14 @@ void schedule(StepGraph &graph, Plan &plan, bool isBlock) {
   std::vector<StepGraph::Node *> steps;
   std::vector<bool> isMoved =
       isBlock ? joinReductions(graph, groups) : std::vector<bool>(graph.nodes.size());
-  for (auto [node, group, hasMoved] : llvm::zip(graph.nodes, groups, isMoved)) {
-    if (hasMoved || (node.loop && group.nodes.empty()))
-      continue;
+  for (auto [node, group, hasMoved] : llvm::zip(graph.nodes, groups, isMoved))
+    if (!hasMoved && (!node.loop || !group.nodes.empty()))
+      steps.push_back(&node);
+  plan.instructions.reserve(steps.size());
+  for (StepGraph::Node &node : llvm::make_pointee_range(steps)) {
     Plan::Instruction &instruction = plan.instructions.emplace_back();
     if (node.loop) {
-      instruction.ops = replaceByStep(graph, group);
+      instruction.ops = replaceByStep(graph, groups[&node - graph.nodes.data()]);
     } else {
       instruction.ops.assign(node.earlierOps.begin(), node.earlierOps.end());
       instruction.ops.push_back(node.op);
@@ -290,7 +292,6 @@ void schedule(StepGraph &graph, Plan &plan, bool isBlock) {
     instruction.step = std::move(node.step);
     instruction.captureCount = node.captureCount;
     slots.countUses(node.operands);
-    steps.push_back(&node);
   }
   slots.countUses(graph.results);
 

@@ -107,23 +107,6 @@ FailureOr<size_t> checkExample(func::FuncOp example) {
   return seen.size();
 }
 
-/// Gives each pattern its form on the catalogue, where that differs or was written so.
-void raiseWithinExamples(ModuleOp module, MutableArrayRef<UserPattern *> patterns) {
-  auto copy = std::make_shared<OwningOpRef<ModuleOp>>(module.clone());
-  RaiseOptions all;
-  for (const catalogue::Entry *entry : catalogue::entries())
-    all.operations.insert(entry->name);
-  raiseOperations(**copy, all);
-  SymbolTable symbols(**copy);
-  for (UserPattern *pattern : patterns) {
-    auto example = symbols.lookup<func::FuncOp>(pattern->asWritten.function.getName());
-    // An attention drops a mask that hides nothing, and with it perhaps an argument.
-    if (llvm::none_of(example.getArguments(), [](Value each) { return each.use_empty(); }) &&
-        llvm::any_of(example.getOps<stablehlo::CompositeOp>(), catalogue::isValid))
-      pattern->onCatalogue = {example, copy};
-  }
-}
-
 LogicalResult addPatterns(OwningOpRef<ModuleOp> owned, StringRef fileName, Location location,
                           PatternsBySize &bySize) {
   auto module = std::make_shared<OwningOpRef<ModuleOp>>(std::move(owned));
@@ -135,7 +118,7 @@ LogicalResult addPatterns(OwningOpRef<ModuleOp> owned, StringRef fileName, Locat
     }
   });
   SymbolTable symbols(**module);
-  SmallVector<UserPattern *> added;
+  size_t earlier = bySize.size();
   for (auto example : (*module)->getOps<func::FuncOp>()) {
     if (!example.isPublic())
       continue;
@@ -145,11 +128,10 @@ LogicalResult addPatterns(OwningOpRef<ModuleOp> owned, StringRef fileName, Locat
     FailureOr<CompositeInfo> info = describeExample(example, fileName);
     HLOKIT_TRY(info);
     HLOKIT_TRY(checkCaptures(example, info->attributes));
-    added.push_back(&bySize.emplace(*size, UserPattern{*info, {example, module}})->second);
+    bySize.emplace(*size, UserPattern{*info, {example, module}});
   }
-  if (added.empty())
+  if (bySize.size() == earlier)
     return emitError(location, "a file of patterns needs a public function");
-  raiseWithinExamples(**module, added);
   return success();
 }
 
@@ -193,6 +175,28 @@ loadPatterns(ArrayRef<std::string> paths, ArrayRef<PatternModule> modules, MLIRC
   }
   auto sorted = llvm::make_second_range(bySize);
   return std::vector<UserPattern>(sorted.begin(), sorted.end());
+}
+
+void raiseWithinExamples(MutableArrayRef<UserPattern> patterns) {
+  RaiseOptions all;
+  for (const catalogue::Entry *entry : catalogue::entries())
+    all.operations.insert(entry->name);
+  DenseMap<ModuleOp, std::shared_ptr<OwningOpRef<ModuleOp>>> copies;
+  SymbolTableCollection symbols;
+  for (UserPattern &pattern : patterns) {
+    ModuleOp module = **pattern.asWritten.module;
+    auto &copy = copies[module];
+    if (!copy) {
+      copy = std::make_shared<OwningOpRef<ModuleOp>>(module.clone());
+      raiseOperations(**copy, all);
+    }
+    auto example =
+        symbols.getSymbolTable(**copy).lookup<func::FuncOp>(pattern.asWritten.function.getName());
+    // An attention drops a mask that hides nothing, and with it perhaps an argument.
+    if (llvm::none_of(example.getArguments(), [](Value each) { return each.use_empty(); }) &&
+        llvm::any_of(example.getOps<stablehlo::CompositeOp>(), catalogue::isValid))
+      pattern.onCatalogue = {example, copy};
+  }
 }
 
 } // namespace hlokit::raising
