@@ -27,6 +27,8 @@ bool fitsBudget(func::FuncOp function, Callees &callees, Crossing crossing, int 
   if (!function || (isHelper && !function.isPrivate()) || !function.getBody().hasOneBlock() ||
       !isa<func::ReturnOp>(function.front().back()) || hasAnnotatedPort(function))
     return false;
+  bool mayHaveEffects = callees.summarize(function).hasEffects;
+  auto isPure = [&](Operation *op) { return !mayHaveEffects || !callees.hasEffects(op); };
   auto fits = [&](Operation *op) {
     if (isShardingConstraint(op) && !op->use_empty())
       return true;
@@ -38,11 +40,20 @@ bool fitsBudget(func::FuncOp function, Callees &callees, Crossing crossing, int 
              fitsBudget(callees.calleeOf(op), callees, crossing, budget);
     if (op->getNumRegions() == 0 || isReduction(kindOf(op)) || isOverwrite(op) ||
         isa<stablehlo::SortOp>(op))
-      return !callees.hasEffects(op);
+      return isPure(op);
     op->walk([&](Operation *) { --budget; });
-    return !isHelper && !callees.hasEffects(op);
+    return !isHelper && isPure(op);
   };
   return llvm::all_of(llvm::make_pointer_range(function.front().without_terminator()), fits);
+}
+
+/// As an export's entry does. No match can reach out of such a call, so the callee need not be
+/// copied.
+bool onlyWrapsLargeCallee(func::CallOp call, func::FuncOp callee) {
+  Block *block = call->getBlock();
+  return isa<func::FuncOp>(block->getParentOp()) && llvm::hasNItems(*block, 2) &&
+         llvm::equal(call.getOperands(), block->getArguments()) &&
+         llvm::hasNItemsOrMore(callee.front(), maxHelperOps + 2);
 }
 
 } // namespace
@@ -82,7 +93,9 @@ SmallVector<Value> copyCallee(func::CallOp call, Callees &callees,
 
 void OpenCalls::open(Region &region, Callees &callees, const DenseSet<Operation *> &crossed) {
   region.walk([&](func::CallOp op) {
-    if (!op->use_empty() && !isAnnotated(op) && crossed.contains(callees.calleeOf(op)))
+    func::FuncOp callee = callees.calleeOf(op);
+    if (!op->use_empty() && !isAnnotated(op) && crossed.contains(callee) &&
+        !onlyWrapsLargeCallee(op, callee))
       calls.push_back({op});
   });
   for (Call &call : calls) {

@@ -33,6 +33,18 @@ def test_module_is_named_after_its_function():
     assert found(program(shrink, SMALL, SMALL), shrink, X, Y) == [("user.shrink", {})]
 
 
+def test_an_entry_that_only_calls_the_model_stays_a_call():
+    @jax.jit
+    def model(x, by):
+        for _ in range(30):
+            x = shrink(x, by)
+        return x
+
+    pattern, by = program(shrink, SMALL, SMALL), abs(Y)
+    assert len(found(pattern, lambda x, by: model(x, by), X, by)) == 30
+    assert "call @model" in hlokit.raise_composites(program(lambda x, by: model(x, by), X, by), [pattern]).text()
+
+
 def test_constant_becomes_an_attribute():
     pattern = hlokit.Pattern(program(lambda x, by: x - by * jnp.tanh(x), SMALL, SCALAR), "acme.shrink", {1: "by"})
     twice = found(pattern, lambda x: (y := x - 0.25 * jnp.tanh(x)) - jnp.tanh(y) * -2, X)
