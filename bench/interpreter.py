@@ -148,7 +148,7 @@ def race(workload: Workload) -> Row:
         np.testing.assert_allclose(ours.astype(float), expected, rtol=0, atol=tolerance * np.abs(expected).max())
     sides = (lambda: module.run(*arguments)), (lambda: jax.block_until_ready(in_xla(*on_device)))
     # Several runs in a row, since the threads of each side stay awake for a while after it.
-    times = [[best_time(side) for side in sides] for _ in range(3)]
+    times = [[best_time(side) for side in sides] for _ in range(8)]
     return Row(f"Workload: {name}", min(each for each, _ in times), min(each for _, each in times), "XLA")
 
 
