@@ -47,16 +47,14 @@ bool fitsBudget(func::FuncOp function, Callees &callees, Crossing crossing, int 
   return llvm::all_of(llvm::make_pointer_range(function.front().without_terminator()), fits);
 }
 
-/// As an export's entry does. No match can reach out of such a call, so the callee need not be
-/// copied.
-bool onlyWrapsLargeCallee(func::CallOp call, func::FuncOp callee) {
+} // namespace
+
+bool onlyWrapsLargeCallee(Operation *call, func::FuncOp callee) {
   Block *block = call->getBlock();
   return isa<func::FuncOp>(block->getParentOp()) && llvm::hasNItems(*block, 2) &&
-         llvm::equal(call.getOperands(), block->getArguments()) &&
+         llvm::equal(call->getOperands(), block->getArguments()) && !callee.isExternal() &&
          llvm::hasNItemsOrMore(callee.front(), maxHelperOps + 2);
 }
-
-} // namespace
 
 bool canCross(func::FuncOp function, Callees &callees, Crossing crossing) {
   auto isFloat = [](Type type) { return stablehlo::isTensorOf(type, stablehlo::Elements::Float); };
@@ -92,6 +90,8 @@ SmallVector<Value> copyCallee(func::CallOp call, Callees &callees,
 }
 
 void OpenCalls::open(Region &region, Callees &callees, const DenseSet<Operation *> &crossed) {
+  if (crossed.empty())
+    return;
   region.walk([&](func::CallOp op) {
     func::FuncOp callee = callees.calleeOf(op);
     if (!op->use_empty() && !isAnnotated(op) && crossed.contains(callee) &&

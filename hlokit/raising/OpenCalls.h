@@ -17,6 +17,9 @@ enum class Crossing {
 
 bool canCross(mlir::func::FuncOp function, Callees &callees, Crossing crossing);
 
+/// As an export's entry does. No match can reach out of such a call, so the callee is not copied.
+bool onlyWrapsLargeCallee(mlir::Operation *call, mlir::func::FuncOp callee);
+
 /// Copies the ops of the callee, and of the functions that it calls, to just before `call`. Gives
 /// the values that stand for its results.
 llvm::SmallVector<mlir::Value> copyCallee(mlir::func::CallOp call, Callees &callees,

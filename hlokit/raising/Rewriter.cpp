@@ -25,7 +25,9 @@ void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
       func::FuncOp callee = callees.calleeOf(op);
       if (auto composite = dyn_cast<CompositeOp>(op); composite && isFinished(composite))
         candidates.erase(callee);
-      if (!callee || isa<CompositeOp>(op) || !called.insert(callee).second)
+      if (!callee || isa<CompositeOp>(op) ||
+          (function.isPublic() && onlyWrapsLargeCallee(op, callee)) ||
+          !called.insert(callee).second)
         return;
       if (canCross(callee, callees, crossing))
         shared.crossed.insert(callee);
