@@ -19,6 +19,11 @@ void addStartsOf(int64_t *__restrict offsets, int64_t count, const T *__restrict
   }
 }
 
+void countFrom(int64_t *offsets, int64_t count, int64_t offset, int64_t stride) {
+  for (int64_t i = 0; i < count; ++i, offset += stride)
+    offsets[i] = offset;
+}
+
 } // namespace
 
 int64_t offsetAt(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t position) {
@@ -40,8 +45,7 @@ void listOffsets(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
   for (int64_t row = first / length, column = first % length; count > 0; ++row, column = 0) {
     int64_t base = offsetAt(shape.drop_back(), strides.drop_back(), row);
     int64_t run = std::min(length - column, count);
-    for (int64_t i = 0, offset = base + column * stride; i < run; ++i, offset += stride)
-      offsets[i] = offset;
+    (run < 64 ? countFrom : vectorized<countFrom>())(offsets, run, base + column * stride, stride);
     offsets += run;
     count -= run;
   }
@@ -70,23 +74,25 @@ void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte 
       }
       return;
     }
-    auto copyEach = [&](int64_t length) __attribute__((always_inline)) {
+    auto copyEach = [&](int64_t length, int64_t step) __attribute__((always_inline)) {
       // Copies, since for all the compiler knows a store could change the originals.
       const std::byte *from = slice.bytes;
       std::byte *next = to + begin * length;
-      int64_t step = width;
+#pragma GCC unroll 4
       for (int64_t offset : offsets.slice(begin, end - begin)) {
         std::memcpy(next, from + offset * step, length);
         next += length;
       }
     };
     // A length that the compiler knows makes the copy one move.
-    if (bytes == 4)
-      copyEach(4);
+    if (bytes == 4 && width == 4)
+      copyEach(4, 4);
+    else if (bytes == 4)
+      copyEach(4, width);
     else if (bytes == 8)
-      copyEach(8);
+      copyEach(8, width);
     else
-      copyEach(bytes);
+      copyEach(bytes, width);
   });
 }
 
