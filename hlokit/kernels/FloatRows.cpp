@@ -8,18 +8,6 @@
 namespace hlokit {
 namespace {
 
-/// Combines the two halves of a vector until `left` lanes are left.
-template <typename T, int count, int left, typename Function>
-[[gnu::always_inline]] inline Vector<T, left> foldLanes(Vector<T, count> vector, Function combine) {
-  if constexpr (count == left) {
-    return vector;
-  } else {
-    Vector<T, count / 2> halves[2];
-    std::memcpy(halves, &vector, sizeof(vector));
-    return foldLanes<T, count / 2, left>(combine(halves[0], halves[1]), combine);
-  }
-}
-
 /// The sizes of its vectors are fixed, so that every processor rounds alike.
 template <typename T, bool isProduct, bool squares = false>
 void reduceRowsInLanes(void *__restrict out, const void *__restrict in, int64_t rows,

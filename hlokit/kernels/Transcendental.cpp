@@ -137,6 +137,7 @@ void hopefulLoop(void *out, const void *a, const void *, const void *, int64_t c
   return std::abs(x) <= math::ordinaryExponent;
 }
 
+/// Their bits are one range, from those of the smallest up to those of infinity.
 [[gnu::always_inline]] inline bool isPositiveNormal(float x) {
   return std::bit_cast<uint32_t>(x) - 0x00800000 < 0x7f000000;
 }

@@ -112,6 +112,18 @@ template <int parity, typename V>
   }(std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
 }
 
+/// Combines the two halves of a vector until `left` lanes are left.
+template <typename T, int count, int left, typename Function>
+[[gnu::always_inline]] inline Vector<T, left> foldLanes(Vector<T, count> vector, Function combine) {
+  if constexpr (count == left) {
+    return vector;
+  } else {
+    Vector<T, count / 2> halves[2];
+    std::memcpy(halves, &vector, sizeof(vector));
+    return foldLanes<T, count / 2, left>(combine(halves[0], halves[1]), combine);
+  }
+}
+
 /// Stand for the stored types that C++20 lacks.
 enum class BFloat16Bits : uint16_t {};
 enum class Float16Bits : uint16_t {};

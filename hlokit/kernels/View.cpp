@@ -268,19 +268,22 @@ void copyByTables(const View &from, const View &to, const Dims &shape, Dims from
   int64_t columns = 1;
   while (split > 1 && columns * shape[split - 1] <= mostColumns)
     columns *= shape[--split];
-  llvm::ArrayRef<int64_t> sizes = shape;
+  llvm::ArrayRef<int64_t> sizes = shape, fromSteps = fromStrides, toSteps = toStrides;
+  OffsetTable fromTable, toTable;
+  ByteOffsets fromColumns =
+      fromTable.list(sizes.drop_front(split), fromSteps.drop_front(split), 0, columns);
+  ByteOffsets toColumns =
+      toTable.list(sizes.drop_front(split), toSteps.drop_front(split), 0, columns);
   int64_t height = elementsAtOnce / std::max<int64_t>(columns, 32);
   parallelFor(product(sizes) / columns, height, [&](int64_t begin, int64_t end) {
-    thread_local OffsetTable tables[2][2];
-    for (int64_t count = 0; begin < end; begin += count) {
-      count = std::min(height, end - begin);
-      auto matrix = [&](const View &view, llvm::ArrayRef<int64_t> strides, OffsetTable *table) {
-        return ScatteredMatrix{
-            view.type, view.bytes,
-            table[0].list(sizes.take_front(split), strides.take_front(split), begin, count),
-            table[1].list(sizes.drop_front(split), strides.drop_front(split), 0, columns)};
+    thread_local OffsetTable fromRows, toRows;
+    for (; begin < end; begin += height) {
+      auto list = [&](OffsetTable &rows, llvm::ArrayRef<int64_t> steps) {
+        return rows.list(sizes.take_front(split), steps.take_front(split), begin,
+                         std::min(height, end - begin));
       };
-      copyScattered(matrix(from, fromStrides, tables[0]), matrix(to, toStrides, tables[1]));
+      copyScattered({from.type, from.bytes, list(fromRows, fromSteps), fromColumns},
+                    {to.type, to.bytes, list(toRows, toSteps), toColumns});
     }
   });
 }

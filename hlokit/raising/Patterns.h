@@ -17,7 +17,7 @@ struct UserPattern {
 
   CompositeInfo info;
   Example asWritten;
-  /// With the operations of the catalogue raised in it; null if it holds none.
+  /// Set by `raiseWithinExamples`, if the example holds an operation of the catalogue.
   Example onCatalogue = {};
 };
 

@@ -41,13 +41,14 @@ def test_factorizations(compare_with_xla, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("shape", [(150, 150), (70, 200), (200, 70)])
+@pytest.mark.parametrize("shape", [(170, 150), (150, 150), (70, 200), (200, 70)])
 def test_factors_of_matrices_that_lapack_takes_in_blocks(dtype, shape):
     x = matrices(0, dtype, *shape)
     with jax.enable_x64():
-        text = jax.jit(jax.scipy.linalg.lu).lower(x).as_text()
-    permutation, lower, upper = hlokit.parse(text).run(x)
+        text = jax.jit(lambda x: (jax.scipy.linalg.lu(x), jnp.linalg.qr(x))).lower(x).as_text()
+    permutation, lower, upper, q, r = hlokit.parse(text).run(x)
     np.testing.assert_allclose(permutation @ lower @ upper, x, rtol=0, atol=500 * np.finfo(dtype).eps)
+    np.testing.assert_allclose(q @ r, x, atol=1000 * np.finfo(dtype).eps)
 
 
 def test_singular_empty_and_undefined_matrices(compare_with_xla):

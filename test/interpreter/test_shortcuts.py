@@ -235,14 +235,6 @@ def test_exp_near_its_limits():
     np.testing.assert_allclose(run(lax.exp, x)[0], expected, rtol=2.4e-7, atol=1.5e-45)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_factorizations_that_are_large_enough_for_blocks(dtype):
-    a = np.random.default_rng(0).standard_normal((170, 150)).astype(dtype)
-    p, lower, upper, q, r = run(lambda a: (*jax.scipy.linalg.lu(a), *jnp.linalg.qr(a)), a)
-    for product in (p @ lower @ upper, q @ r):
-        np.testing.assert_allclose(product, a, atol=1000 * np.finfo(dtype).eps)
-
-
 @pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
 def test_on_older_processors(instruction_set):
     names = "exp_near integers_divide rounded_before in_a_loop short_rows any_position narrow_float neighbours of_tiles"

@@ -24,17 +24,6 @@ struct DotBlock {
   ByteOffsets lhsColumns;
 };
 
-template <typename T, int lanes>
-[[gnu::always_inline]] inline T addLanes(Vector<T, lanes> vector) {
-  if constexpr (lanes == 2) {
-    return vector[0] + vector[1];
-  } else {
-    Vector<T, lanes / 2> halves[2];
-    std::memcpy(halves, &vector, sizeof(vector));
-    return addLanes<T, lanes / 2>(halves[0] + halves[1]);
-  }
-}
-
 template <typename T, int lanes, typename Stored, int rows, int width = dotColumns>
 [[gnu::always_inline]] inline void multiplyDotGroup(const DotBlock &block, int64_t row,
                                                     int64_t column) {
@@ -79,7 +68,8 @@ template <typename T, int lanes, typename Stored, int rows, int width = dotColum
     for (int j = 0; j < width; ++j)
       if (column + j <= last) {
         std::byte *to = block.out + block.outRows[row + i] + block.outColumns[column + j];
-        T sum = addLanes<T, lanes>(sums[i][j]);
+        T sum = foldLanes<T, lanes, 1>(
+            sums[i][j], [](auto a, auto b) __attribute__((always_inline)) { return a + b; })[0];
         storeUnaligned(to, block.adds ? loadUnaligned<T>(to) + sum : sum);
       }
 }
