@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +18,13 @@ WRONG = f"sed s/stablehlo.rsqrt/stablehlo.sqrt/ {{program}} | {HLOKIT} run - {{i
 
 def on_sine(action):
     return f"if grep -q stablehlo.sine {{program}}; then {action}; fi; {HONEST}"
+
+
+def has_ended(pid):
+    try:
+        return "zombie" in Path(f"/proc/{int(pid)}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 @pytest.fixture
@@ -87,8 +95,15 @@ def test_ctrl_c_stops_the_back_end_and_leaves_the_best_case(check):
     assert process.returncode == 1 and "it was interrupted" in text
     kept, total = (Path(path).read_text().count("= stablehlo.") for path in ("case/program.mlir", "model.mlir"))
     assert 1 < kept < total / 2
-    status = Path(f"/proc/{Path('pid').read_text().strip()}/status")
-    assert not status.exists() or "zombie" in status.read_text()
+    assert has_ended(Path("pid").read_text())
+
+
+def test_what_a_back_end_leaves_running_has_ended_on_return(check):
+    # It takes a process longer to end the more memory it holds.
+    Path("hog.py").write_text("import os, time; held = b'x' * 2**29; print(os.getpid(), flush=True); time.sleep(60)")
+    backend = f": > pid; {sys.executable} hog.py > pid & until [ -s pid ]; do sleep 0.01; done; {HONEST}"
+    status, text = check(backend, "--trials=1")
+    assert status == 0 and has_ended(Path("pid").read_text()), text
 
 
 def test_extracted_cases_are_checked_as_a_table(tools, check):

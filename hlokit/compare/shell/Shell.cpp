@@ -5,6 +5,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -17,6 +18,8 @@ using namespace mlir;
 
 namespace hlokit {
 namespace {
+
+constexpr std::chrono::milliseconds kPause(2);
 
 /// In a process group of its own, which LLVM's ExecuteAndWait cannot arrange. Gives an errno.
 int spawnShell(StringRef command, const std::string &log, pid_t &process) {
@@ -45,6 +48,32 @@ int spawnShell(StringRef command, const std::string &log, pid_t &process) {
 bool hasEnded(pid_t process) {
   siginfo_t info{};
   return waitid(P_PID, process, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/// A zombie does not count: in a container, nothing may ever wait for it.
+bool hasLivingMember(pid_t group) {
+  if (kill(-group, 0) != 0)
+    return false;
+  std::error_code error;
+  for (llvm::sys::fs::directory_iterator entry("/proc", error), end; !error && entry != end;
+       entry.increment(error)) {
+    pid_t process;
+    if (!llvm::to_integer(llvm::sys::path::filename(entry->path()), process) ||
+        getpgid(process) != group)
+      continue;
+    auto stat = llvm::MemoryBuffer::getFileAsStream(entry->path() + "/stat");
+    if (stat && !(*stat)->getBuffer().rsplit(") ").second.starts_with("Z"))
+      return true;
+  }
+  return false;
+}
+
+/// A killed process still holds its memory and devices for a moment, and may finish a write. One
+/// that is stuck in a driver never ends, so the wait has a limit.
+void waitUntilGone(pid_t group) {
+  constexpr double kMostSeconds = 10;
+  for (Stopwatch watch; hasLivingMember(group) && watch.seconds() < kMostSeconds;)
+    std::this_thread::sleep_for(kPause);
 }
 
 } // namespace
@@ -81,10 +110,11 @@ Ending runShell(StringRef command, const std::string &log, double seconds,
   bool isLate = false;
   while (!hasEnded(process) &&
          !(isLate = watch.seconds() > seconds || (isCancelled && isCancelled())))
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    std::this_thread::sleep_for(kPause);
   kill(-process, SIGKILL);
   int status = 0;
   llvm::sys::RetryAfterSignal(-1, waitpid, process, &status, 0);
+  waitUntilGone(process);
 
   if (isLate)
     return {Fault::Timeout, llvm::formatv("it had not finished after {0:F1} s", seconds)};
