@@ -1,10 +1,18 @@
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 OPT = Path(__file__).parent.parent / "build/bin/hlokit-opt"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Gives a test and its fixtures the same weights and inputs on every run."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
