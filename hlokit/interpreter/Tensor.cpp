@@ -173,13 +173,10 @@ Tensor Tensor::sliced(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
 }
 
 Tensor Tensor::reversed(ArrayRef<int64_t> dimensions) const {
-  Dims flipped = strides;
-  int64_t offset = 0;
-  for (int64_t d : dimensions) {
-    offset += (shape[d] - 1) * strides[d];
-    flipped[d] = -strides[d];
-  }
-  return strided(shape, flipped, offset);
+  Tensor flipped = *this;
+  for (int64_t d : dimensions)
+    flipped.reverse(d);
+  return flipped;
 }
 
 Tensor Tensor::broadcast(ArrayRef<int64_t> target, ArrayRef<int64_t> dimensions) const {

@@ -96,29 +96,32 @@ void multiplyForLapack(int m, int n, int k, T alpha, BlasMatrix<T> a, BlasMatrix
 }
 
 /// `b = alpha inverse(a) b`, or the same from the right, for [m, n]. `forms` are BLAS's side,
-/// triangle, transposition and diagonal. Each is a lower solve from the left on reordered elements.
+/// triangle, transposition and diagonal.
 template <typename T>
 void solveForLapack(std::array<char, 4> forms, int m, int n, T alpha, const T *aElements,
                     int aStride, T *bElements, int bStride) {
   auto is = [&](int which, char letter) { return std::toupper(forms[which]) == letter; };
-  bool isLeft = is(0, 'L'), keepsA = is(2, 'N') == isLeft, isLower = is(1, 'L') == keepsA;
-  BlasMatrix<T> a(aElements, aStride, keepsA ? 'N' : 'T'),
-      b(bElements, bStride, isLeft ? 'N' : 'T');
-  int64_t rows = isLeft ? m : n, columns = isLeft ? n : m;
-  auto at = [&](int64_t i) { return isLower ? i : rows - 1 - i; };
-  std::vector<double> lower(rows * rows), x(rows * columns);
-  for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t k = 0; k <= i; ++k)
-      lower[i * rows + k] = a(at(i), at(k));
-    for (int64_t j = 0; j < columns; ++j)
-      x[i * columns + j] = alpha * b(at(i), j);
-  }
-  solveLower(BlasMatrix(lower.data(), 0).view({rows, rows}, {rows, 1}),
-             {.hasUnitDiagonal = is(3, 'U')},
-             BlasMatrix(x.data(), 0).view({rows, columns}, {columns, 1}), [] {});
-  for (int64_t j = 0; j < columns; ++j)
-    for (int64_t i = 0; i < rows; ++i)
-      b(at(i), j) = x[i * columns + j];
+  TriangularForm form{.isLeft = is(0, 'L'),
+                      .isLower = is(1, 'L'),
+                      .isTransposed = !is(2, 'N'),
+                      .isConjugated = false,
+                      .hasUnitDiagonal = is(3, 'U')};
+  int side = form.isLeft ? m : n;
+  View a = BlasMatrix(aElements, aStride).view({side, side}, {1, aStride});
+  View b = BlasMatrix(bElements, bStride).view({m, n}, {1, bStride});
+  form.orient(a, b);
+  auto copyTo = [](std::vector<T> &elements, const View &from) {
+    View dense = BlasMatrix(elements.data(), 0).view(from.shape, rowMajorStrides(from.shape));
+    copy(from, dense);
+    return dense;
+  };
+  std::vector<T> lowerElements(a.size()), xElements(b.size());
+  View lower = copyTo(lowerElements, a), x = copyTo(xElements, b);
+  if (alpha != 1)
+    for (T &element : xElements)
+      element *= alpha;
+  solveLower(lower, form, x, [] {});
+  copy(x, b);
 }
 
 } // namespace

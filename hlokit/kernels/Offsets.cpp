@@ -24,6 +24,12 @@ void countFrom(int64_t *offsets, int64_t count, int64_t offset, int64_t stride) 
     offsets[i] = offset;
 }
 
+void pickWords(uint32_t *__restrict to, const uint32_t *__restrict from, int32_t last,
+               const int32_t *__restrict indices, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    to[i] = from[std::min(std::max(indices[i], 0), last)];
+}
+
 } // namespace
 
 int64_t offsetAt(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides, int64_t position) {
@@ -59,6 +65,12 @@ void addStarts(const View &starts, int64_t last, int64_t stride, Outside outside
         outside == Outside::Drops);
   };
   starts.type == ElementType::I32 ? addAs(int32_t()) : addAs(int64_t());
+}
+
+void pickElements(const View &from, llvm::ArrayRef<int32_t> indices, std::byte *to) {
+  vectorized<pickWords>()(reinterpret_cast<uint32_t *>(to), from.data<uint32_t>(),
+                          std::min<int64_t>(from.shape[0] - 1, INT32_MAX), indices.data(),
+                          indices.size());
 }
 
 void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte *to) {

@@ -15,6 +15,9 @@ int64_t offsetAt(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> strides,
 /// Copies the slice that lies at each offset from `slice` to dense memory, one after the other.
 void gatherSlices(const View &slice, llvm::ArrayRef<int64_t> offsets, std::byte *to);
 
+/// Copies the elements of 4 bytes from a dense vector, at indices that are clamped to it.
+void pickElements(const View &from, llvm::ArrayRef<int32_t> indices, std::byte *to);
+
 /// What becomes of an index that is out of range: the nearest in range, or an offset that is
 /// negative for good.
 enum class Outside { Clamps, Drops };

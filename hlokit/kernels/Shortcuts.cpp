@@ -159,7 +159,10 @@ const LoopsOnScalars *onScalars(Loop loop) {
       {loopOf(Remainder, U32), onlyForm(2, vectorized<divideByScalar<uint32_t, true>>())},
       {vectorLoop<uint32_t>(AddThree()), formsOf<uint32_t, AddThree, 2, 4, 6>()},
       {vectorLoop<uint32_t>(RotateXor()), formsOf<uint32_t, RotateXor, 2>()},
-      {rotateLoop(), formsOf<uint32_t, Rotate, 2>()}};
+      {rotateLoop(), formsOf<uint32_t, Rotate, 2>()},
+      {loopOf(Comparison::Equal, I32), formsOf<int32_t, std::equal_to<>, 1, 2>()},
+      {loopOf(Comparison::Less, I32), formsOf<int32_t, std::less<>, 1, 2>()},
+      {loopOf(Comparison::LessEqual, I32), formsOf<int32_t, std::less_equal<>, 1, 2>()}};
   for (const auto &[usual, forms] : table)
     if (usual == loop)
       return &forms;

@@ -3,16 +3,21 @@
 #include "hlokit/kernels/View.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-// These work in place on dense batches of matrices of F64 or C128.
+// These work in place on dense batches of matrices of F32, F64 or C128.
 
 namespace hlokit {
 
+/// How `a` stands in the equation `a x = b`, or `x a = b` from the right.
 struct TriangularForm {
-  bool hasUnitDiagonal = false;
-  bool isConjugated = false;
+  /// Every form is a lower solve from the left on transposed or reversed views. This makes those.
+  void orient(View &a, View &b) const;
+  /// Undoes what `orient` did to `b`.
+  void restore(View &x) const;
+
+  bool isLeft, isLower, isTransposed, isConjugated, hasUnitDiagonal;
 };
 
-/// Replaces `b` by the x of `a x = b`, reading only the lower triangle of `a`.
+/// Replaces `b` by the x of `a x = b`, reading only the lower triangle of `a`. Both are oriented.
 void solveLower(const View &a, TriangularForm form, const View &b,
                 llvm::function_ref<void()> checkCancelled);
 

@@ -321,6 +321,12 @@ bool View::isSplat() const {
   return true;
 }
 
+void View::reverse(size_t dimension) {
+  if (size() > 0)
+    bytes += (shape[dimension] - 1) * strides[dimension] * byteWidth(type);
+  strides[dimension] = -strides[dimension];
+}
+
 View collapse(const View &view) {
   View result = view;
   Dims same = view.strides;
@@ -333,6 +339,14 @@ void copy(const View &from, const View &to) {
     return;
   Dims shape = from.shape, fromStrides = from.strides, toStrides = to.strides;
   mergeDimensions(shape, fromStrides, toStrides);
+  // Tiles read forwards, so a source that is both transposed and reversed is written backwards.
+  if (size_t d = llvm::find(fromStrides, -1) - fromStrides.begin(); d + 1 < shape.size()) {
+    View forwards{from.type, from.bytes, shape, fromStrides},
+        backwards{to.type, to.bytes, shape, toStrides};
+    forwards.reverse(d);
+    backwards.reverse(d);
+    return copy(forwards, backwards);
+  }
   // The dimension along which the source is contiguous joins the last in a block.
   size_t across = llvm::find(fromStrides, 1) - fromStrides.begin();
   if (across + 2 < shape.size() && std::abs(fromStrides.back()) > 1)

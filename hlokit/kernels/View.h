@@ -28,6 +28,9 @@ struct View {
   /// Whether every index leads to the same element in memory.
   bool isSplat() const;
 
+  /// Turns the order along one dimension around, and moves nothing.
+  void reverse(size_t dimension);
+
   template <typename T>
   T *data() const {
     return reinterpret_cast<T *>(bytes);

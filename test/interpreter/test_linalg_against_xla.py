@@ -51,6 +51,24 @@ def test_factors_of_matrices_that_lapack_takes_in_blocks(dtype, shape):
     np.testing.assert_allclose(q @ r, x, atol=1000 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize(("side", "columns"), [(48, 1), (49, 41), (230, 139)])
+def test_cholesky_and_solves_across_blocks_and_wide_strips(dtype, side, columns):
+    root, b = matrices(0, dtype, side, side), matrices(1, dtype, side, columns)
+    a = root @ root.conj().T / side + np.eye(side)
+    broken = a - np.diag(np.arange(side) == side - 1) * 99
+
+    def solve(a, broken, b):
+        lower = jnp.linalg.cholesky(a)
+        return lower, jax.scipy.linalg.cho_solve((lower, True), b), jnp.linalg.cholesky(broken)
+
+    with jax.enable_x64():
+        lower, x, failed = hlokit.parse(jax.jit(solve).lower(a, broken, b).as_text()).run(a, broken, b)
+    np.testing.assert_allclose(lower, np.linalg.cholesky(a), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(a @ x, b, rtol=0, atol=1e-12)
+    assert np.isnan(failed[np.tril_indices(side)]).all()
+
+
 def test_singular_empty_and_undefined_matrices(compare_with_xla):
     def factor(singular, undefined, none):
         return [

@@ -112,6 +112,10 @@ def test_transposes_around_the_sides_of_tiles(dtype):
     xs = [rng.integers(0, 200, (2, rows, columns)).astype(dtype) for rows in sides for columns in sides]
     for got, x in zip(run(lambda *xs: [each.swapaxes(1, 2) for each in xs], *xs), xs, strict=True):
         np.testing.assert_array_equal(got, x.swapaxes(1, 2))
+    for axes in (1, 2, (1, 2)):
+        turned = run(lambda *xs, axes=axes: [jnp.flip(each, axes).swapaxes(1, 2) for each in xs], *xs)
+        for got, x in zip(turned, xs, strict=True):
+            np.testing.assert_array_equal(got, np.flip(x, axes).swapaxes(1, 2))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -209,6 +213,40 @@ def test_many_single_elements_are_gathered_and_scattered(dtype):
     expect_as_xla(function, x, rows, columns)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_elements_are_picked_from_rows_of_any_layout(seed):
+    rng = np.random.default_rng(seed)
+    rows, length, count = rng.choice([1, 3, 90]), rng.choice([1, 50, 400]), rng.choice([31, 32, 333, 2000])
+    x, indices = rng.standard_normal((rows, length), "float32"), rng.integers(-length - 5, length + 5, (rows, count))
+
+    def function(x, indices):
+        layouts = x, x[:, ::-1], x[::-1, ::2], jnp.broadcast_to(x[:1], x.shape)
+        along = [jnp.take_along_axis(each, indices, 1, mode=mode) for each in layouts for mode in ("clip", "fill")]
+        return *along, x[-1][indices], jnp.take_along_axis(x.T, indices.T, 0)
+
+    expect_as_xla(function, x, indices.astype("int32"))
+
+
+def test_integers_are_compared_with_scalars_on_either_side():
+    x = np.int32([-(2**31), -1, 0, 1, 2**31 - 1] * 40)
+    comparisons = lax.eq, lax.lt, lax.le, lax.gt, lax.ge
+    for scalar in x[:5]:
+        expect_as_xla(lambda x, s: [(each(x, s), each(s, x)) for each in comparisons], x, scalar)
+
+
+@pytest.mark.parametrize("trips", [0, 7, 99])
+def test_rows_that_a_loop_does_not_write_keep_their_first_value(trips):
+    def function(xs, trips):
+        def step(i, pair):
+            return pair[0].at[i].set(xs[i]), lax.dynamic_update_slice(
+                pair[1], lax.dynamic_slice(xs, (i, i), (2, 5)), (i, i)
+            )
+
+        return lax.fori_loop(0, trips, step, (jnp.full_like(xs, 2.5), jnp.full_like(xs, -1)))
+
+    expect_as_xla(function, np.random.default_rng(0).standard_normal((100, 70), "float32"), np.int32(trips))
+
+
 @pytest.mark.parametrize("axes", [(0, 2), (1, 3), (0, 2, 4), (1, 2, 4), (0, 1, 4)])
 def test_a_reduction_over_dimensions_that_are_apart_takes_its_initial_value_once(axes):
     x = np.random.default_rng(0).integers(-9, 9, (3, 40, 5, 7, 33)).astype("float32")
@@ -238,8 +276,8 @@ def test_exp_near_its_limits():
 @pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
 def test_on_older_processors(instruction_set):
     names = "exp_near integers_divide rounded_before in_a_loop short_rows any_position narrow_float neighbours of_tiles"
-    names += " of_vectors of_squares"
+    names += " of_vectors of_squares picked wide_strips"
     chosen = names.replace(" ", " or ")
-    files = [__file__, Path(__file__).with_name("test_fusion.py")]
+    files = [__file__, *(Path(__file__).with_name(f"test_{name}.py") for name in ("fusion", "linalg_against_xla"))]
     environment = {**os.environ, "HLOKIT_ISA": instruction_set}
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", chosen, *files], env=environment, check=True)

@@ -13,19 +13,35 @@ void copyWindow(const View &from, const View &to) {
     copy(from, to);
 }
 
+WindowMove::WindowMove(Home whole, ArrayRef<int64_t> wholeShape, Home part,
+                       ArrayRef<int64_t> offsets, bool hasWideStarts, bool isUpdate)
+    : whole(std::move(whole)), part(std::move(part)), width(byteWidth(this->part.layout.type)),
+      hasWideStarts(hasWideStarts), isUpdate(isUpdate) {
+  View window = this->part.layout;
+  for (auto [d, offset, size, extent] : llvm::enumerate(offsets, wholeShape, window.shape))
+    if (extent < size)
+      starts.push_back({int64_t(d), offset, size - extent});
+  window.strides = rowMajorStrides(wholeShape);
+  if (window.isDense())
+    runBytes = window.size() * width;
+}
+
 void WindowMove::operator()(LoopState &state) const {
-  View window = whole.isSmall() ? whole.layout : state.inputs[whole.input], dense = part.layout;
-  if (whole.isSmall())
-    window.bytes = state.arena + whole.offset;
-  dense.bytes = state.arena + part.offset;
-  for (size_t d = 0; d < starts.size(); ++d) {
-    const void *index = state.arena + starts[d];
+  const View &all = whole.isSmall() ? whole.layout : state.inputs[whole.input];
+  std::byte *inWhole = whole.isSmall() ? state.arena + whole.offset : all.bytes;
+  std::byte *inPart = state.arena + part.offset;
+  for (auto [dimension, offset, last] : starts) {
+    const void *index = state.arena + offset;
     int64_t start =
         hasWideStarts ? *static_cast<const int64_t *>(index) : *static_cast<const int32_t *>(index);
-    start = std::clamp<int64_t>(start, 0, window.shape[d] - dense.shape[d]);
-    window.bytes += start * window.strides[d] * byteWidth(window.type);
-    window.shape[d] = dense.shape[d];
+    inWhole += std::clamp<int64_t>(start, 0, last) * all.strides[dimension] * width;
   }
+  if (runBytes && all.isDense()) {
+    std::memcpy(isUpdate ? inWhole : inPart, isUpdate ? inPart : inWhole, runBytes);
+    return;
+  }
+  View dense = part.layout, window{all.type, inWhole, dense.shape, all.strides};
+  dense.bytes = inPart;
   isUpdate ? copyWindow(dense, window) : copyWindow(window, dense);
 }
 

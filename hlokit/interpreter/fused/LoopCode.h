@@ -55,11 +55,24 @@ inline void runCode(const LoopCode &code, LoopState &state) {
 void copyWindow(const View &from, const View &to);
 
 /// The action of a `dynamic_slice` or a `dynamic_update_slice`.
-struct WindowMove {
+class WindowMove {
+public:
+  /// `starts` are the offsets of the indices in the arena.
+  WindowMove(Home whole, llvm::ArrayRef<int64_t> wholeShape, Home part,
+             llvm::ArrayRef<int64_t> starts, bool hasWideStarts, bool isUpdate);
   void operator()(LoopState &state) const;
 
+private:
+  /// A dimension along which the window has room to move.
+  struct Start {
+    int64_t dimension, offset, last;
+  };
+
   Home whole, part;
-  Dims starts;
+  llvm::SmallVector<Start, 2> starts;
+  int64_t width;
+  /// Of the window, if that is one run in a dense tensor, as a row is. Otherwise 0.
+  int64_t runBytes = 0;
   bool hasWideStarts, isUpdate;
 };
 

@@ -23,7 +23,7 @@ using namespace mlir::stablehlo;
 namespace hlokit {
 namespace {
 
-constexpr int64_t mostSmallBytes = 1 << 14, mostArenaBytes = 1 << 18;
+constexpr int64_t mostSmallBytes = 1 << 14, mostArenaBytes = 1 << 18, mostCachedBytes = 1 << 25;
 
 /// A product reads weights a fifth faster if they start on a cache line, which those of NumPy and
 /// of files need not. That pays for a copy once the loop has gone on for a while.
@@ -36,6 +36,16 @@ Tensor aligned(const Tensor &weights) {
   Tensor copied = Tensor::allocate(weights.type, weights.shape);
   copy(weights, copied);
   return copied;
+}
+
+/// A scan's output starts as zeros. Those that another core wrote are slow to take from its cache
+/// row by row, so this thread writes as many as a cache could hold.
+Tensor writableHere(Tensor tensor) {
+  if (!tensor.isSplat() || tensor.size() * byteWidth(tensor.type) > mostCachedBytes)
+    return std::move(tensor).writable();
+  Tensor filled = Tensor::allocate(tensor.type, tensor.shape);
+  fillLoop(tensor.type)(filled.bytes, tensor.bytes, nullptr, nullptr, filled.size(), 0);
+  return filled;
 }
 
 std::optional<SmallProduct> smallProductOf(const StepGraph &graph, const StepGraph::Node &node) {
@@ -156,9 +166,9 @@ bool SmallLoop::addWindowMove(const StepGraph::Node &node) {
   Dims starts;
   for (int index : ArrayRef(node.operands).drop_front(1 + isUpdate))
     starts.push_back(homes[index].offset);
-  code->push_back({.action = WindowMove{isUpdate ? homes[result] : whole,
+  code->push_back({.action = WindowMove(isUpdate ? homes[result] : whole, graph->shapeOf(source),
                                         homes[isUpdate ? node.operands[1] : result], starts,
-                                        indexType == ElementType::I64, isUpdate}});
+                                        indexType == ElementType::I64, isUpdate)});
   return true;
 }
 
@@ -286,7 +296,7 @@ void SmallLoop::run(Call &call) const {
   for (const auto &[input, home] : loads)
     copyWindow(state.inputs[input], state[home]);
   for (int input : updated)
-    state.inputs[input] = std::move(state.inputs[input]).writable();
+    state.inputs[input] = writableHere(std::move(state.inputs[input]));
 
   for (unsigned iteration = 1;; ++iteration) {
     runCode(condition, state);

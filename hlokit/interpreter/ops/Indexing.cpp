@@ -3,6 +3,7 @@
 #include "hlokit/interpreter/ops/Families.h"
 #include "hlokit/interpreter/ops/StartIndices.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Lookahead.h"
 #include "hlokit/kernels/Offsets.h"
 #include "hlokit/kernels/Parallel.h"
 
@@ -24,6 +25,28 @@ GatherNumbers unpack(GatherDimensionNumbersAttr numbers) {
           numbers.getStartIndexMap(),       numbers.getIndexVectorDim()};
 }
 
+/// The commonest gather of single elements needs no offsets: runs of indices into one dense row.
+bool pickFromRows(const Tensor &operand, const StartIndices &starts, int64_t dimension,
+                  const Tensor &result) {
+  if (starts.plainRun() < 32 || byteWidth(operand.type) != 4 || operand.strides[dimension] != 1)
+    return false;
+  parallelFor(result.size(), 1 << 14, [&](int64_t first, int64_t end) {
+    View row = {operand.type, nullptr, {operand.shape[dimension]}, {1}};
+    Lookahead *lookahead = Lookahead::current();
+    while (first < end) {
+      ArrayRef<int32_t> indices = starts.runFrom(first, end - first);
+      int64_t batch = 0;
+      starts.listBatches(first, batch);
+      row.bytes = operand.bytes + 4 * batch;
+      if (lookahead)
+        lookahead->advance(4 * indices.size());
+      pickElements(row, indices, result.bytes + 4 * first);
+      first += indices.size();
+    }
+  });
+  return true;
+}
+
 Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers &numbers,
               ArrayRef<int64_t> sliceSizes) {
   StartIndices starts(indices, numbers.vectorDimension, operand, numbers.operandBatching,
@@ -41,6 +64,9 @@ Tensor gather(const Tensor &operand, const Tensor &indices, const GatherNumbers 
     return Tensor::scalar(operand.type, 0).broadcast(shape).transposed(order);
 
   Tensor result = Tensor::allocate(operand.type, shape);
+  if (slice.size() == 1 && numbers.indexMap.size() == 1 &&
+      pickFromRows(operand, starts, numbers.indexMap[0], result))
+    return result.transposed(order);
   int64_t sliceBytes = slice.size() * byteWidth(slice.type);
   parallelFor(product(starts.shape), 65536 / (sliceBytes + 8), [&](int64_t first, int64_t end) {
     int64_t piece[StartIndices::pieceLength];

@@ -60,7 +60,7 @@ Step planTrsm(Operation *op, Planner &) {
     const Tensor &a = call.operands[0], &b = call.operands[1];
     if (a.type != b.type || a.rank() != b.rank() ||
         ArrayRef(a.shape).drop_back() !=
-            ArrayRef((solve.isLeft ? b : swapLastTwo(b)).shape).drop_back())
+            ArrayRef((solve.form.isLeft ? b : swapLastTwo(b)).shape).drop_back())
       fail("needs a right-hand side that matches the triangular matrices");
     solve(call);
   };

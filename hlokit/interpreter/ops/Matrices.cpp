@@ -1,7 +1,5 @@
 #include "hlokit/interpreter/ops/Matrices.h"
 
-#include "hlokit/kernels/Triangular.h"
-
 using namespace mlir;
 using stablehlo::Transpose;
 
@@ -14,7 +12,8 @@ Tensor swapLastTwo(const Tensor &matrices) {
 }
 
 Tensor widened(const Tensor &x) {
-  return x.as(isComplex(x.type) ? ElementType::C128 : ElementType::F64);
+  // A transposed matrix is far quicker to copy whole than to convert row by row.
+  return x.dense().as(isComplex(x.type) ? ElementType::C128 : ElementType::F64);
 }
 
 Tensors cholesky(const Call &call, const Tensor &a, bool isLower) {
@@ -25,24 +24,18 @@ Tensors cholesky(const Call &call, const Tensor &a, bool isLower) {
   return {isLower ? swapLastTwo(upper) : upper, failures};
 }
 
-/// Every form is a lower solve from the left on transposed or reversed views.
+TriangularSolve::TriangularSolve(bool isLeft, bool isLower, bool hasUnitDiagonal,
+                                 Transpose transpose)
+    : form{isLeft, isLower, transpose != Transpose::NO_TRANSPOSE, transpose == Transpose::ADJOINT,
+           hasUnitDiagonal} {}
+
 void TriangularSolve::operator()(Call &call) const {
   Tensor a = call.operands[0], b = call.operands[1];
-  bool transposesA = (transpose != Transpose::NO_TRANSPOSE) == isLeft;
-  if (transposesA)
-    a = swapLastTwo(a);
-  if (!isLeft)
-    b = swapLastTwo(b);
-  Dims rows, rowsAndColumns;
-  if (isLower == transposesA) {
-    rows = {a.rank() - 2};
-    rowsAndColumns = {a.rank() - 2, a.rank() - 1};
-  }
-  Tensor x = widened(b.reversed(rows)).writable();
-  solveLower(widened(a.reversed(rowsAndColumns)),
-             {hasUnitDiagonal, transpose == Transpose::ADJOINT}, x, [&] { call.checkCancelled(); });
-  x = x.as(b.type).reversed(rows);
-  call.results[0] = isLeft ? x : swapLastTwo(x);
+  form.orient(a, b);
+  Tensor x = widened(b).writable();
+  solveLower(widened(a), form, x, [&] { call.checkCancelled(); });
+  call.results[0] = x.as(b.type);
+  form.restore(call.results[0]);
 }
 
 } // namespace hlokit

@@ -2,6 +2,7 @@
 
 #include "hlokit/interpreter/plan/Step.h"
 #include "hlokit/ir/Ops.h"
+#include "hlokit/kernels/Triangular.h"
 
 // What the ops on batches of matrices share with the LAPACK calls that stand for them.
 
@@ -16,10 +17,11 @@ Tensor widened(const Tensor &x);
 Tensors cholesky(const Call &call, const Tensor &a, bool isLower);
 
 struct TriangularSolve {
-  bool isLeft, isLower, hasUnitDiagonal;
-  mlir::stablehlo::Transpose transpose;
-
+  TriangularSolve(bool isLeft, bool isLower, bool hasUnitDiagonal,
+                  mlir::stablehlo::Transpose transpose);
   void operator()(Call &call) const;
+
+  TriangularForm form;
 };
 
 } // namespace hlokit

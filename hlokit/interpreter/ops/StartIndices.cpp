@@ -44,6 +44,16 @@ void StartIndices::listBatches(int64_t first, MutableArrayRef<int64_t> offsets) 
     listOffsets(batches.shape, batches.strides, first, offsets.size(), offsets.data());
 }
 
+int64_t StartIndices::plainRun() const {
+  if (length != 1 || values.type != ElementType::I32)
+    return 0;
+  return batches.strides.back() == 0 ? batches.shape.back() : 1;
+}
+
+ArrayRef<int32_t> StartIndices::runFrom(int64_t first, int64_t count) const {
+  return ArrayRef(values.data<int32_t>() + first, std::min(count, plainRun() - first % plainRun()));
+}
+
 void StartIndices::addComponent(int64_t first, MutableArrayRef<int64_t> offsets, int64_t component,
                                 int64_t last, int64_t stride, Outside outside) const {
   View starts = values.strided(std::ssize(offsets), length, first * length + component);

@@ -34,6 +34,11 @@ public:
   void addComponent(int64_t first, llvm::MutableArrayRef<int64_t> offsets, int64_t component,
                     int64_t last, int64_t stride, Outside outside) const;
 
+  /// How many vectors in a row share a batch, if each is one I32. Otherwise 0.
+  int64_t plainRun() const;
+  /// Up to `count` of those from `first` on, as far as their batch goes.
+  llvm::ArrayRef<int32_t> runFrom(int64_t first, int64_t count) const;
+
   /// Without the dimension of the vectors.
   Dims shape;
 
