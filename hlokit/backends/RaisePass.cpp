@@ -47,31 +47,34 @@ public:
   void runOnOperation() override {
     if (failed(catalogue::verifyAll(getOperation())))
       return signalPassFailure();
-    getOperation().walk([&](ModuleOp module) {
-      auto raisePatterns = [&](UserPattern::Example UserPattern::*form) {
-        for (const UserPattern &pattern : patterns)
-          if (func::FuncOp example = (pattern.*form).function;
-              example && options.operations.contains(pattern.info.name))
-            raising::raisePattern(pattern.info, example, module, options);
-      };
-      raisePatterns(&UserPattern::asWritten);
-      raising::raiseOperations(module, options);
-      if (!patterns.empty() && holdsCatalogueOperation(module)) {
-        if (!std::exchange(areExamplesRaised, true))
-          raising::raiseWithinExamples(patterns);
-        raisePatterns(&UserPattern::onCatalogue);
-      }
-      applyProfile(profile, module, [&](auto op, const ProfileRule &rule, StringRef objection) {
-        if (explain)
-          emitRemark(op.getLoc(), op.getName() +
-                                      (objection.empty() ? " becomes " : " is not made ") +
-                                      rule.name + (objection.empty() ? "" : ": ") + objection);
-      });
-      unshareDecompositions(profile, module);
-    });
+    raiseIn(getOperation());
   }
 
 private:
+  void raiseIn(ModuleOp module) {
+    for (ModuleOp nested : module.getOps<ModuleOp>())
+      raiseIn(nested);
+    auto raisePatterns = [&](UserPattern::Example UserPattern::*form) {
+      for (const UserPattern &pattern : patterns)
+        if (func::FuncOp example = (pattern.*form).function;
+            example && options.operations.contains(pattern.info.name))
+          raising::raisePattern(pattern.info, example, module, options);
+    };
+    raisePatterns(&UserPattern::asWritten);
+    raising::raiseOperations(module, options);
+    if (!patterns.empty() && holdsCatalogueOperation(module)) {
+      if (!std::exchange(areExamplesRaised, true))
+        raising::raiseWithinExamples(patterns);
+      raisePatterns(&UserPattern::onCatalogue);
+    }
+    applyProfile(profile, module, [&](auto op, const ProfileRule &rule, StringRef objection) {
+      if (explain)
+        emitRemark(op.getLoc(), op.getName() + (objection.empty() ? " becomes " : " is not made ") +
+                                    rule.name + (objection.empty() ? "" : ": ") + objection);
+    });
+    unshareDecompositions(profile, module);
+  }
+
   SetVector<StringRef> knownNames() const {
     SetVector<StringRef> names;
     for (const catalogue::Entry *entry : catalogue::entries())

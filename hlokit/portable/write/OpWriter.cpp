@@ -15,13 +15,9 @@ OpWriter::OpWriter(ModuleOp module, Version target, ArtifactOptions options)
   root = planOp(module);
   // The order of first use settles the numbers of rows, and MLIR visits the last region first.
   SmallVector<Region *> pending = {&module.getBodyRegion()};
-  while (!pending.empty()) {
-    Region *region = pending.pop_back_val();
-    for (Block &block : *region)
-      planBlock(block);
-    for (Operation &op : region->getOps())
-      llvm::append_range(pending, llvm::make_pointer_range(op.getRegions()));
-  }
+  while (!pending.empty())
+    for (Block &block : *pending.pop_back_val())
+      planBlock(block, pending);
 }
 
 bool OpWriter::hasProperties() const {
@@ -124,7 +120,7 @@ OpWriter::PlannedOp OpWriter::planOp(Operation *op) {
   return plan;
 }
 
-void OpWriter::planBlock(Block &block) {
+void OpWriter::planBlock(Block &block, SmallVectorImpl<Region *> &pending) {
   PlannedBlock plan;
   found.visited = block.getParentOp();
   for (BlockArgument argument : block.getArguments()) {
@@ -139,6 +135,7 @@ void OpWriter::planBlock(Block &block) {
     noteCaptures(&op);
     if (shardy)
       planCasts(&op);
+    llvm::append_range(pending, llvm::make_pointer_range(op.getRegions()));
   }
   blocks[&block] = std::move(plan);
 }

@@ -43,7 +43,8 @@ private:
   NamedRows planFields(Operation *op, const WireOp &wire);
   void planAttributes(Operation *op, const NamedRows &fields, PlannedOp &plan);
   PlannedOp planOp(Operation *op);
-  void planBlock(Block &block);
+  /// Adds the regions of its ops to `pending`.
+  void planBlock(Block &block, SmallVectorImpl<Region *> &pending);
   void noteCaptures(Operation *op);
 
   void writeOp(Operation *op, const PlannedOp &plan, uint64_t visibleValues, Bytes &out);

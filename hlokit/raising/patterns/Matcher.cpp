@@ -47,10 +47,14 @@ PatternMatcher::PatternMatcher(func::FuncOp example, const Rewriter &program)
     : example(example), returned(example.front().getTerminator()->getOperands()), program(program),
       rootName(stepOf(sourcesOf(returned[0]).back().getDefiningOp()).name) {}
 
+bool PatternMatcher::mayEndAt(Value root) const {
+  Operation *op = sourcesOf(root).back().getDefiningOp();
+  return op && stepOf(op).name == rootName;
+}
+
 std::optional<Occurrence> PatternMatcher::find(Value root) {
   objection.clear();
-  Operation *op = sourcesOf(root).back().getDefiningOp();
-  if (!op || stepOf(op).name != rootName)
+  if (!mayEndAt(root))
     return std::nullopt;
   // Reordering comes second, so that its many choices never use up the steps of a plain match.
   bool isFound = llvm::any_of(std::array{false, true}, [&](bool reorders) {

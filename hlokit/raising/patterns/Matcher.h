@@ -25,6 +25,9 @@ public:
   /// The occurrence whose first result is `root`, if there is one.
   std::optional<Occurrence> find(mlir::Value root);
 
+  /// A quick test that most values fail, and that `find` starts with.
+  bool mayEndAt(mlir::Value root) const;
+
   /// After `find` has failed, what was wrong if the ops themselves were the right ones.
   const Objection &nearMiss() const { return objection; }
 

@@ -106,7 +106,10 @@ void raisePattern(const CompositeInfo &info, func::FuncOp example, ModuleOp modu
         emitRemark(location, "not raised to ") << info.name << ": " << objection;
       return isRaised;
     };
-    for (Operation *op : rewriter.select([](Operation *op) { return op->getNumResults() != 0; }))
+    auto mayBeLast = [&](Operation *op) {
+      return llvm::any_of(op->getResults(), [&](Value root) { return matcher.mayEndAt(root); });
+    };
+    for (Operation *op : rewriter.select(mayBeLast))
       if (facts.contains(op) && !replaced.contains(op))
         (void)llvm::any_of(op->getResults(),
                            [&](Value root) { return !root.use_empty() && raiseAt(root); });
