@@ -20,6 +20,7 @@ class Facts {
 public:
   explicit Facts(ScalarFolder &folder) : folder(folder) {}
 
+  void reserve(size_t opCount) { known.reserve(opCount); }
   /// Adds all ops of the region, with positions that grow along it.
   void addAll(mlir::Region &region);
   /// The ops that it reads must have been added.

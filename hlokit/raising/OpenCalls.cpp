@@ -89,15 +89,14 @@ SmallVector<Value> copyCallee(func::CallOp call, Callees &callees,
   return results;
 }
 
-void OpenCalls::open(Region &region, Callees &callees, const DenseSet<Operation *> &crossed) {
-  if (crossed.empty())
-    return;
-  region.walk([&](func::CallOp op) {
+void OpenCalls::open(ArrayRef<func::CallOp> candidates, Callees &callees,
+                     const DenseSet<Operation *> &crossed) {
+  for (func::CallOp op : candidates) {
     func::FuncOp callee = callees.calleeOf(op);
     if (!op->use_empty() && !isAnnotated(op) && crossed.contains(callee) &&
         !onlyWrapsLargeCallee(op, callee))
       calls.push_back({op});
-  });
+  }
   for (Call &call : calls) {
     call.results = copyCallee(call.op, callees, call.copies);
     owners[call.op] = &call;

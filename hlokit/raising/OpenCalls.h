@@ -29,8 +29,11 @@ llvm::SmallVector<mlir::Value> copyCallee(mlir::func::CallOp call, Callees &call
 /// them. Each call stays in its block, unused, until it is either inlined or closed again.
 class OpenCalls {
 public:
-  void open(mlir::Region &region, Callees &callees,
+  void open(llvm::ArrayRef<mlir::func::CallOp> candidates, Callees &callees,
             const llvm::DenseSet<mlir::Operation *> &crossed);
+
+  /// Of the open calls and their copies.
+  size_t opCount() const { return owners.size(); }
 
   /// The open call that `op` is, or that it was copied for; null if there is none.
   mlir::Operation *callOf(mlir::Operation *op) const;

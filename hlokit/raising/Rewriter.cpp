@@ -20,8 +20,17 @@ void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (!function.isExternal())
       candidates.insert(function);
+  // A walk over a large function mostly waits for memory, so this one takes all that is needed.
+  struct Contents {
+    size_t opCount = 0;
+    SmallVector<func::CallOp, 0> calls;
+  };
+  DenseMap<Operation *, Contents> contents;
   for (func::FuncOp function : module.getOps<func::FuncOp>())
-    function.walk([&](Operation *op) {
+    function.walk([&, &own = contents[function]](Operation *op) {
+      ++own.opCount;
+      if (auto call = dyn_cast<func::CallOp>(op))
+        own.calls.push_back(call);
       func::FuncOp callee = callees.calleeOf(op);
       if (auto composite = dyn_cast<CompositeOp>(op); composite && isFinished(composite))
         candidates.erase(callee);
@@ -40,7 +49,9 @@ void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
     if (!candidates.contains(function))
       return success();
     Rewriter rewriter(function, shared);
-    rewriter.calls.open(function.getBody(), callees, shared.crossed);
+    const Contents &own = contents.at(function);
+    rewriter.calls.open(own.calls, callees, shared.crossed);
+    rewriter.known.reserve(own.opCount + rewriter.calls.opCount());
     rewriter.constraints.takeOut(function.getBody(), rewriter.known);
     raise(rewriter);
     rewriter.constraints.putBack(rewriter.known);

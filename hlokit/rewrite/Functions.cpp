@@ -1,10 +1,21 @@
 #include "hlokit/rewrite/Functions.h"
 
+#include "hlokit/ir/Ops.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
 namespace hlokit {
+namespace {
+
+/// In the attributes that the op defines, which take a while to list.
+bool mayNameFunction(Operation *op) {
+  return op->getPropertiesStorageSize() &&
+         (!isa_and_present<stablehlo::StablehloDialect>(op->getDialect()) ||
+          isa<stablehlo::CompositeOp, stablehlo::CustomCallOp>(op));
+}
+
+} // namespace
 
 LogicalResult rewriteLiveFunctions(SymbolTable &symbols, const DenseSet<Operation *> &mayGo,
                                    function_ref<LogicalResult(func::FuncOp)> rewrite) {
@@ -27,7 +38,7 @@ LogicalResult rewriteLiveFunctions(SymbolTable &symbols, const DenseSet<Operatio
     // Not through `getAttrDictionary`, which makes a dictionary for each op.
     live[next]->walk([&](Operation *op) {
       NamedAttrList attributes(op->getRawDictionaryAttrs());
-      if (op->getPropertiesStorageSize())
+      if (mayNameFunction(op))
         op->getName().populateInherentAttrs(op, attributes);
       for (NamedAttribute attribute : attributes)
         references.walk(attribute.getValue());
