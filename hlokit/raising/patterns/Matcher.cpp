@@ -45,10 +45,11 @@ Attribute attributeOf(Type type, double number) {
 
 PatternMatcher::PatternMatcher(func::FuncOp example, const Rewriter &program)
     : example(example), returned(example.front().getTerminator()->getOperands()), program(program),
-      rootName(stepOf(sourcesOf(returned[0]).back().getDefiningOp()).name) {}
+      rootName(stepOf(sourcesOf(returned[0]).back().getDefiningOp()).name),
+      endsInLayout(sourcesOf(returned[0]).size() > 1) {}
 
 bool PatternMatcher::mayEndAt(Value root) const {
-  Operation *op = sourcesOf(root).back().getDefiningOp();
+  Operation *op = (endsInLayout ? sourcesOf(root).back() : root).getDefiningOp();
   return op && stepOf(op).name == rootName;
 }
 

@@ -59,6 +59,8 @@ private:
   const Rewriter &program;
   /// What the first result is computed by, to turn most values down at once.
   llvm::StringRef rootName;
+  /// Whether the example rearranges its first result after computing it.
+  bool endsInLayout;
 
   AxisComparer axes;
   Match match;
