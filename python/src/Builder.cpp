@@ -82,9 +82,9 @@ public:
   }
 
   Module finish() {
-    Module module{context, nullptr};
-    check(*context, [&] { return success(bool(module.op = assembler.finish())); });
-    return module;
+    OwningOpRef<ModuleOp> op;
+    check(*context, [&] { return success(bool(op = assembler.finish())); });
+    return {context, std::move(op)};
   }
 
 private:

@@ -58,14 +58,6 @@ Module parse(const nb::bytes &program) {
   return read([&](MLIRContext *context) { return readProgram(std::move(buffer), context); });
 }
 
-Module changedCopy(const Module &module, function_ref<LogicalResult(ModuleOp)> change) {
-  ConstantArena arena(module.context.get());
-  return make(module.context, [&](MLIRContext *) {
-    OwningOpRef<ModuleOp> copy = module.op.get().clone();
-    return succeeded(change(*copy)) ? std::move(copy) : nullptr;
-  });
-}
-
 Module transform(const Module &module, const char *pipeline) {
   return changedCopy(module, [&](ModuleOp copy) { return runPipeline(copy, pipeline); });
 }
@@ -215,9 +207,14 @@ nb::object versionOf(const nb::bytes &program) {
 } // namespace
 
 Module::Module(Context context, OwningOpRef<ModuleOp> op)
-    : context(std::move(context)), op(std::move(op)) {
-  if (this->op)
-    constants = keepersOf(*this->op);
+    : context(std::move(context)), op(std::move(op)), constants(keepersOf(*this->op)) {}
+
+Module changedCopy(const Module &module, function_ref<LogicalResult(ModuleOp)> change) {
+  ConstantArena arena(module.context.get());
+  return make(module.context, [&](MLIRContext *) {
+    OwningOpRef<ModuleOp> copy = module.op.get().clone();
+    return succeeded(change(*copy)) ? std::move(copy) : nullptr;
+  });
 }
 
 void bindModule(nb::module_ &core) {

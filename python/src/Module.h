@@ -29,6 +29,7 @@ void checkWithoutGil(mlir::MLIRContext &context, llvm::function_ref<mlir::Logica
 
 /// A verified program that never changes: `hlokit._core.Module`, which `hlokit.Module(core)` wraps.
 struct Module {
+  /// `op` must be finished, since its constants are looked for here.
   Module(Context context, mlir::OwningOpRef<mlir::ModuleOp> op);
 
   Context context;
@@ -36,6 +37,10 @@ struct Module {
   /// The large ones that transforms made, which go with the last module that uses them.
   std::vector<Keeper> constants;
 };
+
+/// What `change` makes of a copy, without the GIL. Throws as `check` does.
+Module changedCopy(const Module &module,
+                   llvm::function_ref<mlir::LogicalResult(mlir::ModuleOp)> change);
 
 void bindModule(nanobind::module_ &core);
 void bindRaising(nanobind::module_ &core);

@@ -30,14 +30,11 @@ Module raiseComposites(const Module &module, const std::vector<GivenPattern> &gi
   for (const auto &[example, name, captures] : given)
     patterns.push_back({*example->op, name, captures});
 
-  Module raised{module.context, nullptr};
-  checkWithoutGil(*module.context, [&] {
-    raised.op = module.op.get().clone();
+  return changedCopy(module, [&](ModuleOp copy) {
     auto passes = PassManager::on<ModuleOp>(module.context.get());
     passes.addPass(createRaiseCompositesPass(options, patterns));
-    return passes.run(*raised.op);
+    return passes.run(copy);
   });
-  return raised;
 }
 
 std::string describeOperations() {
