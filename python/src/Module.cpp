@@ -209,6 +209,15 @@ nb::object versionOf(const nb::bytes &program) {
 Module::Module(Context context, OwningOpRef<ModuleOp> op)
     : context(std::move(context)), op(std::move(op)), constants(keepersOf(*this->op)) {}
 
+/// MLIR would walk all ops once for each level that holds them. Last first, one pass does.
+Module::~Module() {
+  if (!op)
+    return;
+  for (func::FuncOp function : op->getOps<func::FuncOp>())
+    while (function.getBody().hasOneBlock() && !function.front().empty())
+      function.front().back().erase();
+}
+
 Module changedCopy(const Module &module, function_ref<LogicalResult(ModuleOp)> change) {
   ConstantArena arena(module.context.get());
   return make(module.context, [&](MLIRContext *) {

@@ -31,6 +31,8 @@ void checkWithoutGil(mlir::MLIRContext &context, llvm::function_ref<mlir::Logica
 struct Module {
   /// `op` must be finished, since its constants are looked for here.
   Module(Context context, mlir::OwningOpRef<mlir::ModuleOp> op);
+  Module(Module &&) = default;
+  ~Module();
 
   Context context;
   mlir::OwningOpRef<mlir::ModuleOp> op;
