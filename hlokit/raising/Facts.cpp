@@ -51,8 +51,11 @@ void Facts::addAll(Region &region) {
 }
 
 void Facts::add(Operation *op, int64_t position) {
-  OfOp found{.position = position, .constant = fold(op)};
-  known[op] = found;
+  known[op] = {position};
+  if (std::optional<double> number = wanted == Constants::Found ? fold(op) : std::nullopt)
+    constants[op] = number;
+  else
+    constants.erase(op);
 }
 
 Kind Facts::kindOf(Operation *op) const {

@@ -11,7 +11,7 @@ using stablehlo::CompositeOp;
 
 namespace hlokit::raising {
 
-void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
+void Rewriter::forEachFunction(ModuleOp module, Crossing crossing, Facts::Constants constants,
                                function_ref<bool(CompositeOp)> isFinished,
                                function_ref<void(Rewriter &)> raise) {
   Shared shared(module);
@@ -48,7 +48,7 @@ void Rewriter::forEachFunction(ModuleOp module, Crossing crossing,
   (void)rewriteLiveFunctions(symbols, mayGo, [&](func::FuncOp function) {
     if (!candidates.contains(function))
       return success();
-    Rewriter rewriter(function, shared);
+    Rewriter rewriter(function, shared, constants);
     const Contents &own = contents.at(function);
     rewriter.calls.open(own.calls, callees, shared.crossed);
     rewriter.known.reserve(own.opCount + rewriter.calls.opCount());

@@ -12,7 +12,7 @@ public:
   /// Lets `raise` work on each function of `module`, callers first. Functions that are no longer
   /// called afterwards are erased. The decompositions of composites that `isFinished` accepts are
   /// left as they are, and so are those that are made on the way.
-  static void forEachFunction(mlir::ModuleOp module, Crossing crossing,
+  static void forEachFunction(mlir::ModuleOp module, Crossing crossing, Facts::Constants constants,
                               llvm::function_ref<bool(mlir::stablehlo::CompositeOp)> isFinished,
                               llvm::function_ref<void(Rewriter &)> raise);
 
@@ -55,8 +55,8 @@ private:
     llvm::SetVector<mlir::Operation *> abandoned;
   };
 
-  Rewriter(mlir::func::FuncOp function, Shared &shared)
-      : function(function), shared(shared), known(shared.folder) {}
+  Rewriter(mlir::func::FuncOp function, Shared &shared, Facts::Constants constants)
+      : function(function), shared(shared), known(shared.folder, constants) {}
 
   bool areValid(const Draft &draft, llvm::ArrayRef<mlir::Operation *> made);
   llvm::SmallVector<mlir::Operation *> dyingWith(llvm::ArrayRef<mlir::Value> old) const;
