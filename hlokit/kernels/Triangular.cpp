@@ -1,7 +1,7 @@
 #include "hlokit/kernels/Triangular.h"
 
 #include "hlokit/kernels/Contraction.h"
-#include "hlokit/kernels/Loop.h"
+#include "hlokit/kernels/Elementwise.h"
 #include "hlokit/kernels/Parallel.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -18,6 +18,19 @@ T conjugate(T value) {
     return std::conj(value);
   else
     return value;
+}
+
+/// This file's own complex division squares the divisor, which may overflow.
+template <typename T>
+[[gnu::always_inline]] inline T quotientOf(T a, T b) {
+  if constexpr (ComplexNumber<T>) {
+    static const Loop divide = loopOf(Arithmetic::Divide, ElementType::C128);
+    T quotient;
+    divide(&quotient, &a, &b, nullptr, 1, 0);
+    return quotient;
+  } else {
+    return a / b;
+  }
 }
 
 constexpr int64_t blockRows = 48;
@@ -49,7 +62,7 @@ struct Substitution {
         if (divides)
 #pragma GCC unroll 64
           for (int j = 0; j < width; ++j)
-            row[j] /= factors[i * count + i];
+            row[j] = quotientOf(row[j], factors[i * count + i]);
         std::memcpy(finished + i * width, row, sizeof(row));
         std::memcpy(rows + i * stride + column, row, sizeof(row));
       }
@@ -102,8 +115,8 @@ struct Elimination {
     for (int64_t i = 0; i < count; ++i)
       for (int64_t k = 0; k <= i; ++k)
         factors[i * count + k] = coefficient(top + i, top + k);
-    Substitution<T>{rows + top * length + left, length, count, factors.data(), divides}.run(length -
-                                                                                            left);
+    Substitution<T> block{rows + top * length + left, length, count, factors.data(), divides};
+    block.run(length - left);
   }
 
   void subtractEarlierBlocks(int64_t top, int64_t bottom,

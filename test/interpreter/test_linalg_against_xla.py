@@ -69,6 +69,20 @@ def test_cholesky_and_solves_across_blocks_and_wide_strips(dtype, side, columns)
     assert np.isnan(failed[np.tril_indices(side)]).all()
 
 
+@pytest.mark.parametrize("scale", [1e-280, 1e280])
+def test_complex_matrices_whose_squares_are_out_of_range(scale):
+    root, b = matrices(0, "complex128", 60, 60), matrices(1, "complex128", 60, 5)
+    a = root @ root.conj().T / 60 + np.eye(60)
+
+    def solve(a, b):
+        return jnp.linalg.cholesky(a), jax.scipy.linalg.solve_triangular(a, b, lower=True)
+
+    with jax.enable_x64():
+        lower, x = hlokit.parse(jax.jit(solve).lower(a, b).as_text()).run(a * scale, b * scale)
+    np.testing.assert_allclose(lower / scale**0.5, np.linalg.cholesky(a), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(np.tril(a) @ x, b, rtol=0, atol=1e-12)
+
+
 def test_singular_empty_and_undefined_matrices(compare_with_xla):
     def factor(singular, undefined, none):
         return [
