@@ -127,7 +127,7 @@ Attribute Tables::normalize(Attribute attribute, Encoding encoding) const {
     // Older readers fail on a range, and no program should need a newer one only for its sake.
     constexpr Version kRangesSince = {1, 9};
     if (auto range = dyn_cast<FileLineColRange>(attribute);
-        range && target < kRangesSince && !isa<FileLineColLoc>(range))
+        range && target < kRangesSince && !isStrictFileLineColLoc(range))
       return FileLineColLoc::get(range.getFilename(), range.getStartLine(), range.getStartColumn());
     if (auto opaque = dyn_cast<OpaqueLoc>(attribute))
       return LocationAttr(opaque.getFallbackLocation());
