@@ -149,9 +149,9 @@ void forEachMatrix(const View &batch, Action action) {
       if (isComplex(batch.type))
         action(std::complex<double>(), index);
       else if (batch.type == ElementType::F32)
-        action(float(), index);
+        action(0.0F, index);
       else
-        action(double(), index);
+        action(0.0, index);
     }
   });
 }
