@@ -27,6 +27,12 @@ def generate(action: str, source: Path) -> str:
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     # Traits and interfaces are C++ details, and would fill half of each page.
     text = re.sub(r"^(<!--|Traits:|Interfaces:|Effects:).*\n", "", text, flags=re.M)
+    # Attributes get a table like those of operands and results, without their C++ types.
+    text = re.sub(r"<table>\n<tr><th>Attribute.*", "| Attribute | Description |\n| :-----: | ----------- |", text)
+    text = re.sub(
+        r"^<tr><td><code>(.*?)</code></td><td>.*?</td><td>(.*)</td></tr>$", r"| `\1` | \2 |", text, flags=re.M
+    )
+    text = text.replace("</table>\n", "")
     return re.sub(r"\n\s*\n", "\n\n", text).strip()
 
 
