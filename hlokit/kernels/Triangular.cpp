@@ -156,16 +156,16 @@ void forEachMatrix(const View &batch, Action action) {
   });
 }
 
-void transposeMatrices(View &matrices) {
-  std::swap(matrices.shape.back(), matrices.shape.end()[-2]);
-  std::swap(matrices.strides.back(), matrices.strides.end()[-2]);
-}
-
 bool isUpperFromTheLeft(TriangularForm form) {
   return form.isLower == (form.isTransposed == form.isLeft);
 }
 
 } // namespace
+
+void transposeMatrices(View &matrices) {
+  std::swap(matrices.shape.back(), matrices.shape.end()[-2]);
+  std::swap(matrices.strides.back(), matrices.strides.end()[-2]);
+}
 
 void TriangularForm::orient(View &a, View &b) const {
   if (isTransposed == isLeft)

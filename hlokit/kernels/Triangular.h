@@ -7,6 +7,9 @@
 
 namespace hlokit {
 
+/// Swaps the last two dimensions of any view, and moves nothing.
+void transposeMatrices(View &matrices);
+
 /// How `a` stands in the equation `a x = b`, or `x a = b` from the right.
 struct TriangularForm {
   /// Every form is a lower solve from the left on transposed or reversed views. This makes those.

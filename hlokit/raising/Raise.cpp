@@ -20,21 +20,20 @@ void raiseOperations(ModuleOp module, const RaiseOptions &options) {
     return;
   Judge judge;
   auto isRaised = [&](CompositeOp op) { return options.isRaised(op); };
-  Rewriter::forEachFunction(module, Crossing::Helpers, Facts::Constants::Found, isRaised,
-                            [&](Rewriter &rewriter) {
-                              Raiser raiser(rewriter, judge, options);
-                              // The others would take a scale for a factor of their own.
-                              raiseQuantization(raiser);
-                              // An attention takes in the constant factors of its operands, which
-                              // may end one of the others.
-                              raiseRowOperations(raiser, Sums::OfOthers);
-                              raiseElementwiseOperations(raiser);
-                              raiseRopes(raiser);
-                              raiseMaskedSoftmaxes(raiser);
-                              raiseAttentions(raiser);
-                              raiseRowOperations(raiser, Sums::OfExponentials);
-                              raiseStructuralOperations(raiser);
-                            });
+  auto raiseAll = [&](Rewriter &rewriter) {
+    Raiser raiser(rewriter, judge, options);
+    // The others would take a scale for a factor of their own.
+    raiseQuantization(raiser);
+    // An attention takes in the constant factors of its operands, which may end one of the others.
+    raiseRowOperations(raiser, Sums::OfOthers);
+    raiseElementwiseOperations(raiser);
+    raiseRopes(raiser);
+    raiseMaskedSoftmaxes(raiser);
+    raiseAttentions(raiser);
+    raiseRowOperations(raiser, Sums::OfExponentials);
+    raiseStructuralOperations(raiser);
+  };
+  Rewriter::forEachFunction(module, Crossing::Helpers, Facts::Constants::Found, isRaised, raiseAll);
 }
 
 } // namespace hlokit::raising

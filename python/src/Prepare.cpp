@@ -38,13 +38,12 @@ Module withBoundArguments(const Module &module, const std::map<unsigned, nb::obj
 
 nb::tuple prepareCopy(const Module &module, const nb::bytes &backEnd, const Texts &shapes,
                       unsigned dynamicSize, const Texts &keep) {
-  ConstantArena arena(module.context.get());
-  OwningOpRef<ModuleOp> copy = module.op.get().clone();
   PreparePassOptions options{textOf(backEnd).str(), llvm::to_vector(shapes), dynamicSize,
                              llvm::to_vector(keep)};
   FailureOr<Preparation> report;
-  checkWithoutGil(*module.context, [&] { return report = prepare(*copy, options); });
-  return nb::make_tuple(Module(module.context, std::move(copy)), std::move(*report));
+  Module prepared =
+      changedCopy(module, [&](ModuleOp copy) { return report = prepare(copy, options); });
+  return nb::make_tuple(std::move(prepared), std::move(*report));
 }
 
 nb::list namedIn(const Preparation &report) {

@@ -5,10 +5,9 @@ using stablehlo::Transpose;
 
 namespace hlokit {
 
-Tensor swapLastTwo(const Tensor &matrices) {
-  auto order = llvm::to_vector(llvm::seq(matrices.rank()));
-  std::swap(order.back(), order[order.size() - 2]);
-  return matrices.transposed(order);
+Tensor swapLastTwo(Tensor matrices) {
+  transposeMatrices(matrices);
+  return matrices;
 }
 
 Tensor widened(const Tensor &x) {

@@ -8,7 +8,7 @@
 
 namespace hlokit {
 
-Tensor swapLastTwo(const Tensor &matrices);
+Tensor swapLastTwo(Tensor matrices);
 
 /// In F64 or C128.
 Tensor widened(const Tensor &x);

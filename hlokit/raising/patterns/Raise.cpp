@@ -93,33 +93,32 @@ void raisePattern(const CompositeInfo &info, func::FuncOp example, ModuleOp modu
   Facts::Constants constants = llvm::any_of(example.getArguments(), capturedName)
                                    ? Facts::Constants::Found
                                    : Facts::Constants::Ignored;
-  Rewriter::forEachFunction(
-      module, Crossing::Functions, constants, isFinished, [&](Rewriter &rewriter) {
-        PatternMatcher matcher(example, rewriter);
-        const Facts &facts = rewriter.facts();
-        DenseSet<Operation *> replaced;
-        auto raiseAt = [&](Value root) {
-          Location location = root.getLoc();
-          std::optional<Occurrence> found = matcher.find(root);
-          Objection objection =
-              found ? replaceOccurrence(rewriter, info, *found) : matcher.nearMiss();
-          bool isRaised = found && objection.empty();
-          if (isRaised)
-            replaced.insert_range(found->ops);
-          if (options.explain && isRaised)
-            emitRemark(location, "raised ") << info.name;
-          else if (options.explain && !objection.empty())
-            emitRemark(location, "not raised to ") << info.name << ": " << objection;
-          return isRaised;
-        };
-        auto mayBeLast = [&](Operation *op) {
-          return llvm::any_of(op->getResults(), [&](Value root) { return matcher.mayEndAt(root); });
-        };
-        for (Operation *op : rewriter.select(mayBeLast))
-          if (facts.contains(op) && !replaced.contains(op))
-            (void)llvm::any_of(op->getResults(),
-                               [&](Value root) { return !root.use_empty() && raiseAt(root); });
-      });
+  auto raiseAll = [&](Rewriter &rewriter) {
+    PatternMatcher matcher(example, rewriter);
+    const Facts &facts = rewriter.facts();
+    DenseSet<Operation *> replaced;
+    auto raiseAt = [&](Value root) {
+      Location location = root.getLoc();
+      std::optional<Occurrence> found = matcher.find(root);
+      Objection objection = found ? replaceOccurrence(rewriter, info, *found) : matcher.nearMiss();
+      bool isRaised = found && objection.empty();
+      if (isRaised)
+        replaced.insert_range(found->ops);
+      if (options.explain && isRaised)
+        emitRemark(location, "raised ") << info.name;
+      else if (options.explain && !objection.empty())
+        emitRemark(location, "not raised to ") << info.name << ": " << objection;
+      return isRaised;
+    };
+    auto mayBeLast = [&](Operation *op) {
+      return llvm::any_of(op->getResults(), [&](Value root) { return matcher.mayEndAt(root); });
+    };
+    for (Operation *op : rewriter.select(mayBeLast))
+      if (facts.contains(op) && !replaced.contains(op))
+        (void)llvm::any_of(op->getResults(),
+                           [&](Value root) { return !root.use_empty() && raiseAt(root); });
+  };
+  Rewriter::forEachFunction(module, Crossing::Functions, constants, isFinished, raiseAll);
 }
 
 } // namespace hlokit::raising
